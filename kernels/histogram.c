@@ -1,0 +1,41 @@
+#include "histogram.h"
+
+#include "variant.h"
+
+_Static_assert(TY_TALLY_COPIES == 4, "the unrolling below assumes four copies");
+
+/* Sorted and constant data fill whole blocks with one slot. */
+static bool all_equal(const int32_t *slots, int64_t n)
+{
+    if (n == 0 || slots[0] != slots[n - 1] || slots[0] != slots[n / 2])
+        return false;
+    int32_t differences = 0;
+    for (int64_t i = 0; i < n; i++)
+        differences |= slots[i] ^ slots[0];
+    return differences == 0;
+}
+
+static void count(uint32_t *table, int64_t spacing, const int32_t *slots, int64_t n)
+{
+    if (all_equal(slots, n)) {
+        table[slots[0]] += (uint32_t)n;
+        return;
+    }
+    int64_t i = 0;
+#pragma GCC unroll 2
+    for (; i + TY_TALLY_COPIES <= n; i += TY_TALLY_COPIES) {
+        for (int copy = 0; copy < TY_TALLY_COPIES; copy++)
+            (table + copy * spacing)[slots[i + copy]]++;
+    }
+    for (; i < n; i++)
+        table[slots[i]]++;
+}
+
+#define TEMPLATE "histogram_typed.inc"
+#include "each_type.h"
+
+KERNEL_TABLE(histogram) = {
+    .widen_range = {ALL_ENTRIES(widen_range)},
+    .count = count,
+    .weigh = {[TY_INT64] = weigh_i64, [TY_FLOAT64] = weigh_f64},
+};
