@@ -1,7 +1,5 @@
-/* Prints the best rates, in bytes moved per second on all threads, of reading and of copying a
- * buffer far larger than any cache. */
-#define _GNU_SOURCE
-#include <omp.h>
+/* Moves as many bytes as a case does, on all threads, and computes nothing. Its arguments are the
+ * number of bytes to copy and the number only to read. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,14 +8,24 @@
 #include <emmintrin.h>
 #endif
 
-enum { PIECE = 2 << 20, PIECES = 256, TRIES = 8 };
+#include "serve.h"
 
-typedef void move_piece(char *out, const char *in);
+enum { PIECE = 64 << 10, HUGE_PAGE = 2 << 20 };
 
-/* The input holds no zero byte, so all of it is searched. */
-static void read_piece(char *out, const char *in)
+static char *copy_from, *copy_to, *read_from;
+static size_t copy_pieces, read_pieces;
+
+/* Holds no zero byte, so memchr searches all of it. */
+static char *filled_buffer(size_t pieces)
 {
-    *out = (char)(memchr(in, 0, PIECE) != NULL);
+    const size_t size = (pieces * PIECE / HUGE_PAGE + 1) * HUGE_PAGE;
+    char *buffer = aligned_alloc(HUGE_PAGE, size);
+    if (!buffer) {
+        perror("bandwidth");
+        exit(1);
+    }
+    madvise(buffer, size, MADV_HUGEPAGE);
+    return memset(buffer, 1, size);
 }
 
 /* On x86, memcpy may read its destination into the cache first, which costs a third of the rate. */
@@ -32,33 +40,27 @@ static void copy_piece(char *out, const char *in)
 #endif
 }
 
-static double best_rate(move_piece *move, char *out, const char *in)
+int bench_prepare(char **arguments)
 {
-    double best = 0;
-    for (int attempt = 0; attempt < TRIES; attempt++) {
-        const double start = omp_get_wtime();
-#pragma omp parallel for
-        for (size_t i = 0; i < PIECES; i++)
-            move(out + i * PIECE, in + i * PIECE);
-        const double rate = (double)PIECE * PIECES / (omp_get_wtime() - start);
-        best = rate > best ? rate : best;
-    }
-    return best;
+    copy_pieces = strtoul(arguments[0], NULL, 10) / PIECE;
+    read_pieces = strtoul(arguments[1], NULL, 10) / PIECE;
+    copy_from = filled_buffer(copy_pieces);
+    copy_to = filled_buffer(copy_pieces);
+    read_from = filled_buffer(read_pieces);
+    return 0;
 }
 
-int main(void)
+void bench_call(void)
 {
-    const size_t size = (size_t)PIECE * PIECES;
-    char *buffer = aligned_alloc(PIECE, 2 * size);
-    if (!buffer) {
-        perror("bandwidth");
-        return 1;
+#pragma omp parallel
+    {
+#pragma omp for nowait
+        for (size_t i = 0; i < copy_pieces; i++)
+            copy_piece(copy_to + i * PIECE, copy_from + i * PIECE);
+#pragma omp for nowait
+        for (size_t i = 0; i < read_pieces; i++) {
+            if (memchr(read_from + i * PIECE, 0, PIECE))
+                abort();
+        }
     }
-    madvise(buffer, 2 * size, MADV_HUGEPAGE);
-    memset(buffer, 1, 2 * size);
-    const double read = best_rate(read_piece, buffer + size, buffer);
-    const double copy = 2 * best_rate(copy_piece, buffer + size, buffer);
-    printf("%.0f %.0f\n", read, copy);
-    free(buffer);
-    return 0;
 }

@@ -78,9 +78,8 @@ def run(name, command):
     return done
 
 
-def compile_c(program, *arguments):
-    run("cc", ["cc", "-O2", "-o", program, *arguments])
-    return program
+def compile_worker(program, *arguments):
+    run("cc", ["cc", "-O2", "-fopenmp", f"-I{HERE}", "-o", program, HERE / "serve.c", *arguments])
 
 
 def split_code(code):
@@ -123,19 +122,26 @@ class Arena:
             path.unlink()
         return answers
 
-    def tycho(self, command):
-        """Starts a process for one case, in place of the last one."""
-        if "tycho" in self.workers:
-            self.workers["tycho"].close()
-        worker = self.workers["tycho"] = Worker("tycho", command)
-        return Contender("tycho", self.take_answers(worker.ask()), worker.ask)
+    def start(self, name, command):
+        """Starts a process for one case, in place of the last one of that name."""
+        if name in self.workers:
+            self.workers[name].close()
+        worker = self.workers[name] = Worker(name, command)
+        return Contender(name, self.take_answers(worker.ask()), worker.ask)
+
+    def bandwidth(self, read, written):
+        """A contender that only moves this many bytes."""
+        program = self.folder / "bandwidth"
+        if not program.exists():
+            compile_worker(program, HERE / "bandwidth.c")
+        return self.start("bandwidth", [program, str(min(read, written)), str(abs(read - written))])
 
     def lua(self, code, setup, arrays, files):
         prologue = [f"ty.set_threads({self.threads})"]
         prologue += [f"local {name} = ty.load([[{path}]])" for name, path in arrays.items()]
         prologue += [f"local {name} = [[{path}]]" for name, path in files.items()]
         arguments = [self.answers, str(self.heap_mib), "\n".join([*prologue, setup])]
-        return self.tycho([TYCHO, HERE / "worker.lua", *arguments, *split_code(code)])
+        return self.start("tycho", [TYCHO, HERE / "worker.lua", *arguments, *split_code(code)])
 
     def peer(self, who, slot, code, setup, arrays, files):
         if who not in self.workers or self.workers[who].process.poll() is not None:

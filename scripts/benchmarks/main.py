@@ -13,7 +13,7 @@ from pathlib import Path
 
 from cases import Family
 from contenders import HERE, TYCHO, Arena, Failure, run
-from measure import Bandwidth, measure
+from measure import measure
 from report import print_results
 from worker import PEERS
 
@@ -106,11 +106,6 @@ def main():
     set_environment(options)
     print_conditions(options, cases)
     results, failures = run_cases(options, cases)
-    if large := [result for result in results if result.beyond_caches]:
-        bandwidth = Bandwidth()
-        print(f"Memory: {bandwidth.read / 1e9:.1f} GB/s read, {bandwidth.copy / 1e9:.1f} copying.")
-        for result in large:
-            result.bandwidth_share = bandwidth.share(result)
     print_results(results, options.markdown)
     if failures:
         print("", *(f"FAILED {failure}" for failure in failures), sep="\n")

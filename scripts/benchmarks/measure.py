@@ -1,11 +1,10 @@
-"""Times the contenders of one case in turn, and measures the memory bandwidth."""
+"""Times the contenders of one case in turn."""
 
 import statistics
-import tempfile
 from dataclasses import dataclass
 
 from cases import MI, Case
-from contenders import HERE, Failure, compile_c, run
+from contenders import Failure
 
 ROUNDS = 5
 # A peer this many times slower than the best peer cannot be the fastest, and is timed no further.
@@ -19,9 +18,8 @@ class Result:
     case: Case
     times: dict  # by contender: median seconds per call of its best spelling
     peak_memory: dict  # by contender, for commands
-    bytes_read: int
-    bytes_written: int
-    bandwidth_share: float | None = None
+    traffic: int  # bytes of input and of result
+    traffic_time: float | None  # seconds to move that many, where memory can be the bound
 
     @property
     def fastest_peer(self):
@@ -32,9 +30,8 @@ class Result:
         return self.fastest_peer and self.times[self.fastest_peer] / self.times["tycho"]
 
     @property
-    def beyond_caches(self):
-        traffic = self.bytes_read + self.bytes_written
-        return self.case.family.or_bandwidth and traffic >= BEYOND_CACHES
+    def bandwidth_share(self):
+        return self.traffic_time and self.traffic_time / self.times["tycho"]
 
 
 class Timing:
@@ -56,16 +53,17 @@ class Timing:
         return statistics.median(self.samples)
 
 
-def race(ours, peers, seconds):
-    """Returns the median seconds per call by name."""
-    timings = [Timing(contender, seconds / ROUNDS) for contender in [ours, *peers]]
-    running = timings
+def race(entrants, peers, seconds):
+    """Returns the median seconds per call by name. Only peers can drop out."""
+    stayers = [Timing(contender, seconds / ROUNDS) for contender in entrants]
+    rivals = [Timing(contender, seconds / ROUNDS) for contender in peers]
+    timings = stayers + rivals
     for finished in range(1, ROUNDS + 1):
-        for timing in running:
+        for timing in stayers + rivals:
             timing.take_turn()
-        if finished == 2 and peers:
-            limit = OUT_OF_THE_RACE * min(min(t.samples) for t in timings[1:])
-            running = [timings[0], *(t for t in timings[1:] if min(t.samples) <= limit)]
+        if finished == 2 and rivals:
+            limit = OUT_OF_THE_RACE * min(min(t.samples) for t in rivals)
+            rivals = [t for t in rivals if min(t.samples) <= limit]
     # The best spelling of each contender comes last, and stays.
     return {t.contender.name: t.median for t in sorted(timings, key=lambda t: -t.median)}
 
@@ -84,26 +82,12 @@ def measure(arena, case, seconds):
             peer.answers = None
             peers.append(peer)
 
-    inputs = [data.path(arena.folder, name) for name, data in case.inputs.items()]
-    return Result(
-        case,
-        times=race(ours, peers, seconds) if case.family.target else {},
-        peak_memory={c.name: c.peak_memory for c in [ours, *peers] if c.peak_memory},
-        bytes_read=sum(path.stat().st_size for path in inputs),
-        bytes_written=sum(answer.nbytes for answer in ours.answers),
-    )
-
-
-class Bandwidth:
-    """The rates of reading and of copying memory, in bytes moved per second."""
-
-    def __init__(self):
-        with tempfile.TemporaryDirectory() as folder:
-            program = compile_c(f"{folder}/bandwidth", HERE / "bandwidth.c", "-fopenmp")
-            self.read, self.copy = map(float, run("bandwidth", [program]).stdout.split())
-
-    def share(self, result):
-        """The time that copying the output and reading the rest would take, over Tycho's time."""
-        copied = min(result.bytes_read, result.bytes_written)
-        rest = result.bytes_read + result.bytes_written - 2 * copied
-        return (2 * copied / self.copy + rest / self.read) / result.times["tycho"]
+    read = sum(data.path(arena.folder, name).stat().st_size for name, data in case.inputs.items())
+    written = sum(answer.nbytes for answer in ours.answers)
+    entrants = [ours]
+    if case.family.or_bandwidth and read + written >= BEYOND_CACHES:
+        entrants.append(arena.bandwidth(read, written))
+    times = race(entrants, peers, seconds) if case.family.target else {}
+    traffic_time = times.pop("bandwidth", None)
+    peak_memory = {c.name: c.peak_memory for c in [ours, *peers] if c.peak_memory}
+    return Result(case, times, peak_memory, read + written, traffic_time)

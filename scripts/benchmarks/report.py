@@ -36,7 +36,7 @@ def case_row(result):
         f"{result.ratio:.2f}x" if peer else "",
         duration(times["tycho"]),
         f"{peer} {duration(times[peer])}" if peer else "",
-        f"{share:.0%}" if share else "",
+        f"{share:.0%} of {result.traffic / result.traffic_time / 1e9:.0f} GB/s" if share else "",
         ", ".join(f"{name} {duration(times[name])}" for name in others),
     ]
 
