@@ -1,0 +1,51 @@
+# Writes OUTPUT, a C source that defines what runtime/host/embedded.h declares: the C API as the FFI
+# needs it, and the Lua modules. Run with -DROOT= -DINCLUDE= -DCOMPILER= -DOUTPUT= -P.
+
+# A C string literal with the bytes of `text`.
+function(c_string result text)
+  string(REPLACE "\\" "\\\\" text "${text}")
+  string(REPLACE "\"" "\\\"" text "${text}")
+  string(REPLACE "?" "\\?" text "${text}")
+  string(REPLACE "\r" "" text "${text}")
+  string(REPLACE "\n" "\\n\"\n\"" text "${text}")
+  set(${result} "\"${text}\"" PARENT_SCOPE)
+endfunction()
+
+set(source "#include \"host/embedded.h\"\n#include \"tycho/tycho.h\"\n\n")
+
+execute_process(
+  COMMAND ${COMPILER} -E -P -DTY_FFI -I${INCLUDE} -I${ROOT}/runtime/include
+          ${ROOT}/runtime/include/tycho/tycho.h
+  OUTPUT_VARIABLE header COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX REPLACE "[ \n]+" " " header "${header}")
+string(REGEX MATCHALL "TY_API [^;]+" prototypes "${header}")
+string(REGEX REPLACE "TY_API [^;]+;" "" types "${header}")
+c_string(types "${types}")
+list(TRANSFORM prototypes REPLACE "TY_API ([^(]+[ *])ty_([a-z0-9_]+)\\((.*)\\)"
+                                  "{\"\\2\", \"\\1\", \"\\3\", (void (*)(void))ty_\\2},\n")
+list(JOIN prototypes "" prototypes)
+string(APPEND source "const char ty_embedded_types[] = ${types};\n\n"
+       "const ty_embedded_function ty_embedded_functions[] = {\n${prototypes}{0}};\n\n")
+
+set(modules "")
+set(exports "")
+file(GLOB_RECURSE files RELATIVE ${ROOT}/lua ${ROOT}/lua/*.lua)
+foreach(file IN LISTS files)
+  file(READ ${ROOT}/lua/${file} text)
+  string(REGEX REPLACE "(/init)?\\.lua$" "" module ${file})
+  string(REPLACE "/" "." module ${module})
+  c_string(literal "${text}")
+  string(APPEND modules "{\"${module}\",\n${literal}},\n")
+  # A module whose table M is annotated as part of the class `tycho` adds its fields to `ty`.
+  if(text MATCHES "---@class tycho\nlocal M = ")
+    string(REGEX MATCHALL "\n(function )?M\\.[A-Za-z0-9_]+[ (]" fields "${text}")
+    list(TRANSFORM fields REPLACE ".*M\\.([A-Za-z0-9_]+)." "{\"\\1\", \"${module}\"},\n")
+    list(APPEND exports ${fields})
+  endif()
+endforeach()
+list(SORT exports)
+list(JOIN exports "" exports)
+string(APPEND source "const ty_embedded_text ty_embedded_modules[] = {\n${modules}{0}};\n\n"
+       "const ty_embedded_text ty_embedded_exports[] = {\n${exports}{0}};\n")
+
+file(WRITE ${OUTPUT} "${source}")

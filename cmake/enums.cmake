@@ -1,0 +1,15 @@
+# Derives the public header tycho/enums.h from the rows of the kernels' tables.
+function(tycho_enumerators result table)
+  set(path ${PROJECT_SOURCE_DIR}/kernels/${table})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+  file(READ ${path} text)
+  string(REGEX MATCHALL "\nTY_[A-Z_]+\\([a-z0-9_]+" rows "${text}")
+  list(TRANSFORM rows REPLACE ".*\\((.*)" "    TY_\\1,")
+  list(TRANSFORM rows TOUPPER)
+  list(JOIN rows "\n" rows)
+  set(${result} "${rows}" PARENT_SCOPE)
+endfunction()
+
+tycho_enumerators(TYCHO_DTYPES dtypes.def)
+tycho_enumerators(TYCHO_OPS elementwise.def)
+configure_file(${CMAKE_CURRENT_LIST_DIR}/enums.h.in ${TYCHO_GENERATED}/include/tycho/enums.h @ONLY)

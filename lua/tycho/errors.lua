@@ -1,0 +1,64 @@
+--- Errors that point at the user's line, however deep inside Tycho they are found.
+local M = {}
+
+--- Whether a stack frame runs code that is neither Tycho's nor C.
+---@param frame debuginfo
+---@return boolean
+function M.is_users(frame)
+  return frame.currentline > 0 and not frame.source:find("^=%[tycho")
+end
+
+--- "file:line: " for the innermost frame of the user's code, or "" if there is none.
+---@return string
+function M.where()
+  for level = 2, math.huge do
+    local frame = debug.getinfo(level, "Sl")
+    if not frame then
+      break
+    elseif M.is_users(frame) then
+      return frame.short_src .. ":" .. frame.currentline .. ": "
+    end
+  end
+  return ""
+end
+
+--- Raises an error. By convention the message starts with the operation's name.
+---@param format string
+---@param ... any
+function M.raise(format, ...)
+  error(M.where() .. format:format(...), 0)
+end
+
+--- Text with control characters spelled out, so that it cannot steer a terminal.
+---@param text string
+---@return string
+function M.printable(text)
+  local function spell(bytes)
+    return ("\\x%02x"):rep(#bytes):format(bytes:byte(1, -1))
+  end
+  return (text:gsub("[%z\1-\31\127]", spell):gsub("\194[\128-\159]", spell))
+end
+
+--- A shape as messages show it: "[2, 3]".
+---@param shape integer[]
+---@return string
+function M.shape(shape)
+  return "[" .. table.concat(shape, ", ") .. "]"
+end
+
+--- A short description of any value, for messages.
+---@param value any
+---@return string
+function M.show(value)
+  local kind = type(value)
+  if kind == "string" then
+    return "'" .. M.printable(#value > 60 and value:sub(1, 57) .. "..." or value) .. "'"
+  elseif kind == "number" or kind == "boolean" or kind == "nil" then
+    return tostring(value)
+  elseif require("tycho.handles").is_tensor(value) then
+    return "a tensor"
+  end
+  return "a " .. kind
+end
+
+return M

@@ -1,0 +1,152 @@
+--- Who owns a C tensor. A Lua tensor holds only a slot number, so scripts can reach no pointer. A
+--- weak table notices which slots have lost their owner, and sweeps release those in batches: far
+--- cheaper than a finaliser each, and never under a running C call.
+local c = require("tycho.c")
+local ffi = require("ffi")
+local host = require("tycho.host")
+
+local C, context, binding = c.enums, c.context, c.binding
+local get, release = c.functions.get, c.functions.release
+
+local MIB = 2 ^ 20
+
+local M = {}
+
+M.Tensor = ffi.typeof("struct { const int32_t _slot; }")
+local Tensor = M.Tensor
+
+local owners = setmetatable({}, { __mode = "v" })
+local handles ---@type any ty_tensor * by slot; NULL once freed
+local births ---@type any when each slot was filled, negated if scopes must spare it
+local order ---@type any the `used` slots, oldest first, then the free ones
+local capacity, used, clock = 0, 0, 0
+local collect_above = 0
+
+local function grow()
+  local larger = math.max(2 * capacity, 1024)
+  local function copy(element, old)
+    local array = ffi.new(element .. "[?]", larger)
+    ffi.copy(array, old, capacity * ffi.sizeof(element))
+    return array
+  end
+  handles, births, order =
+    copy("ty_tensor *", handles), copy("double", births), copy("int32_t", order)
+  for slot = capacity, larger - 1 do
+    order[slot] = slot
+  end
+  capacity = larger
+  binding.handles, binding.capacity = handles, capacity
+  rawset(host, "handles", handles) -- the state's closing reads it
+end
+
+local function sweep()
+  local kept = 0
+  for i = 0, used - 1 do
+    local slot = order[i]
+    if owners[slot] then
+      order[i], order[kept] = order[kept], slot
+      kept = kept + 1
+    else
+      release(handles[slot])
+      handles[slot] = nil
+    end
+  end
+  used = kept
+end
+
+--- A collection takes time in proportion to the Lua heap, so a larger heap earns more garbage.
+local function plan_next_collection()
+  local heap = collectgarbage("count") * 1024
+  local allowance = math.min(32 * heap, 2 * heap + 24 * MIB)
+  collect_above = 1.25 * c.get(C.TY_LIVE_BYTES) + allowance
+  c.functions.set(context, C.TY_CACHE_SLACK, allowance + 8 * MIB)
+end
+
+--- Releases every tensor that Lua can no longer reach, and what only those kept alive.
+function M.collect()
+  collectgarbage()
+  sweep()
+  c.functions.eval(context, nil) -- only saves memory, so a failure changes nothing
+  plan_next_collection()
+end
+
+local function make_room()
+  sweep()
+  if used > capacity / 2 then
+    grow()
+  end
+end
+
+--- Gives a new C reference to Lua.
+---@param handle ffi.cdata*
+---@return tycho.Tensor
+function M.adopt(handle)
+  local slot = order[used]
+  clock = clock + 1
+  handles[slot], births[slot], used = handle, clock, used + 1
+  local x = Tensor(slot)
+  owners[slot] = x
+  if get(context, C.TY_LIVE_BYTES) > collect_above then
+    M.collect()
+  end
+  if used == capacity then
+    make_room()
+  end
+  return x --[[@as tycho.Tensor]]
+end
+
+---@param value any
+---@return boolean
+function M.is_tensor(value)
+  return ffi.istype(Tensor, value)
+end
+
+--- The C tensor behind `x`; NULL once freed. It is valid only until the next tensor is made, since
+--- compiled code may drop `x` early.
+---@param x tycho.Tensor
+---@return ffi.cdata*
+function M.of(x)
+  return handles[x._slot]
+end
+
+---@param slot integer
+local function free(slot)
+  release(handles[slot])
+  handles[slot] = nil
+end
+
+---@param x tycho.Tensor
+function M.free(x)
+  free(x._slot)
+end
+
+--- Exempts a tensor from `free_since`.
+---@param x tycho.Tensor
+function M.keep(x)
+  births[x._slot] = -math.abs(births[x._slot])
+end
+
+--- A moment to give to `free_since`.
+---@return number
+function M.now()
+  return clock
+end
+
+--- Frees the tensors made after `moment`, except the keys of `spared`.
+---@param moment number
+---@param spared table<tycho.Tensor, true>
+function M.free_since(moment, spared)
+  for i = used - 1, 0, -1 do
+    local slot = order[i]
+    if math.abs(births[slot]) <= moment then
+      break
+    elseif births[slot] > 0 and not spared[owners[slot]] then
+      free(slot)
+    end
+  end
+end
+
+grow()
+plan_next_collection()
+
+return M

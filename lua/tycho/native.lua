@@ -1,0 +1,154 @@
+--- The C API for tensors that Lua owns: `native.map(op, a, b)` calls `ty_map`. Each wrapper is
+--- written from the function's prototype on first use:
+---
+--- - the context is supplied, and a failed status raises its message at the user's line;
+--- - each `ty_tensor **` becomes a return value;
+--- - a `ty_tensor *` takes a tensor, nil, or a scalar, which is passed as a weak one;
+--- - a `ty_tensor *const *` takes a list of tensors;
+--- - a `const int64_t *` takes an FFI array, nil, or a list of at most TY_MAX_DIMS integers;
+--- - if memory runs out, garbage is collected and the call is tried once more.
+local c = require("tycho.c")
+local dispatch = require("tycho.dispatch")
+local errors = require("tycho.errors")
+local ffi = require("ffi")
+local handles = require("tycho.handles")
+local host = require("tycho.host")
+require("tycho.tensor")
+
+local C, context = c.enums, c.context
+local is_tensor, handle_of, weak_number = handles.is_tensor, handles.of, c.functions.number
+
+local support = { ffi = ffi, context = context, adopt = handles.adopt, dispatch = dispatch }
+
+local scalar = ffi.new("int64_t[1]")
+
+---@param value any
+---@return ffi.cdata*?
+function support.tensor(value)
+  if is_tensor(value) then
+    return handle_of(value)
+  elseif type(value) == "number" then
+    return weak_number(context, value)
+  elseif type(value) == "nil" then
+    return nil
+  end
+  scalar[0] = value
+  local dtype = type(value) == "boolean" and C.TY_BOOL
+    or ffi.istype("uint64_t", value) and C.TY_UINT64
+    or C.TY_INT64
+  return c.functions.scalar(context, dtype, scalar)
+end
+
+---@param list tycho.Tensor[]
+---@return ffi.cdata*
+function support.tensors(list)
+  local array = ffi.new("ty_tensor *[?]", #list)
+  for i = 1, #list do
+    array[i - 1] = handle_of(list[i])
+  end
+  return array
+end
+
+---@param list any[]
+---@return boolean
+function support.any_traced(list)
+  for i = 1, #list do
+    if type(list[i]) == "table" then
+      return true
+    end
+  end
+  return false
+end
+
+---@param array ffi.cdata* Room for TY_MAX_DIMS.
+---@param list integer[]|ffi.cdata*|nil
+---@return ffi.cdata*?
+function support.integers(array, list)
+  if type(list) ~= "table" then
+    return list
+  end
+  -- C refuses a longer list by its stated length.
+  for i = 1, math.min(#list, C.TY_MAX_DIMS) do
+    array[i - 1] = list[i]
+  end
+  return array
+end
+
+--- Returns if the call is worth another try.
+---@param status integer
+---@param last_try boolean
+function support.recover(status, last_try)
+  if last_try or status ~= C.TY_OUT_OF_MEMORY then
+    errors.raise("%s", errors.printable(ffi.string(c.functions.error(context))))
+  end
+  handles.collect()
+end
+
+-- The retry also keeps the arguments alive until C has returned.
+local WRAPPER = [[
+local call, s = ...
+local context, adopt, tensor, integers = s.context, s.adopt, s.tensor, s.integers
+local type = type
+$arrays
+return function($parameters)
+  if $traced then return s.dispatch.intercept($intercepted) end
+  local status = call($arguments)
+  if status ~= 0 then
+    s.recover(status, false)
+    status = call($arguments)
+    if status ~= 0 then s.recover(status, true) end
+  end
+  return $results
+end]]
+
+---@param name string
+---@return string
+local function write_wrapper(name)
+  local _, _, prototype = host.find_function(name)
+  local arrays, parameters, traced, arguments, results = {}, {}, { "false" }, {}, {}
+  for parameter in prototype:gmatch("[^,]+") do
+    local v = "v" .. #arguments
+    local argument = v
+    if parameter:find("ty_context") then
+      argument = "context"
+    elseif parameter:find("ty_tensor %*%*") then
+      table.insert(arrays, ("local %s = s.ffi.new('ty_tensor *[1]')"):format(v))
+      table.insert(results, ("adopt(%s[0])"):format(v))
+    else
+      table.insert(parameters, v)
+      if parameter:find("ty_tensor %*const %*") then
+        argument = ("s.tensors(%s)"):format(v)
+        table.insert(traced, ("s.any_traced(%s)"):format(v))
+      elseif parameter:find("ty_tensor %*") then
+        argument = ("tensor(%s)"):format(v)
+        table.insert(traced, ("type(%s) == 'table'"):format(v))
+      elseif parameter:find("const int64_t %*") then
+        table.insert(arrays, ("local %s_array = s.ffi.new('int64_t[%d]')"):format(v, C.TY_MAX_DIMS))
+        argument = ("integers(%s_array, %s)"):format(v, v)
+      end
+    end
+    table.insert(arguments, argument)
+  end
+  return (
+    WRAPPER:gsub("%$(%a+)", {
+      arrays = table.concat(arrays, "\n"),
+      parameters = table.concat(parameters, ", "),
+      traced = table.concat(traced, " or "),
+      intercepted = table.concat({ ("%q"):format(name), unpack(parameters) }, ", "),
+      arguments = table.concat(arguments, ", "),
+      results = table.concat(results, ", "),
+    })
+  )
+end
+
+---@type table<string, fun(...): ...>
+local native = setmetatable({}, {
+  __index = function(wrappers, name)
+    local call = c.functions[name]
+    wrappers[name] =
+      assert(load(write_wrapper(name), "=[tycho.native." .. name .. "]"))(call, support)
+    return wrappers[name]
+  end,
+})
+
+return native

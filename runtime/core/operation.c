@@ -1,0 +1,21 @@
+#include "operation.h"
+
+#define GIVES_SAME false
+#define GIVES_BOOL true
+
+const ty_operation ty_operations[TY_OP_COUNT] = {
+#define TY_OP(name, operands, domain, result, cost, formula) \
+    {#name, operands, TY_DOMAIN_##domain, GIVES_##result, cost},
+#define TY_VECTOR_OP(name, operands, cost, formula) {#name, operands, TY_DOMAIN_FLOAT, false, cost},
+#include "kernels/elementwise.def"
+};
+
+const char *ty_op_name(ty_op op)
+{
+    return op >= 0 && op < TY_OP_COUNT ? ty_operations[op].name : NULL;
+}
+
+ty_map_kernel ty_operation_kernel(const ty_context *context, ty_op op, ty_dtype compute)
+{
+    return ty_elementwise_kernels(context->isa)->map[compute][op];
+}

@@ -1,0 +1,227 @@
+#include "program.h"
+
+#include <stdlib.h>
+
+#include "memory.h"
+#include "operation.h"
+
+enum {
+    CACHE_LINE = 64,
+    MAX_WINDOW_BYTES = 1 << 20
+};
+
+typedef struct {
+    ty_reader *reader;
+    const ty_walk *walk;
+    ty_run *spare_runs;
+    uint64_t visit;
+    int64_t cost; /* in quarters of a float32 addition, so that narrow dtypes count for less */
+} compiler;
+
+static int add_step(compiler *c, ty_step_kind kind, ty_dtype dtype, int64_t cost)
+{
+    const int index = c->reader->step_count++;
+    ty_step *step = &c->reader->steps[index];
+    step->kind = kind;
+    step->dtype = dtype;
+    step->last_use = index;
+    step->kernel = NULL;
+    step->tensor = NULL;
+    c->cost += cost * ty_dtype_bytes(dtype);
+    return index;
+}
+
+static int add_kernel(compiler *c, ty_map_kernel kernel, ty_dtype dtype, int64_t cost,
+                      const int *inputs, int count)
+{
+    const int index = add_step(c, TY_STEP_KERNEL, dtype, 0);
+    ty_step *steps = c->reader->steps;
+    steps[index].kernel = kernel;
+    for (int i = 0; i < TY_MAX_OPERANDS; i++) {
+        steps[index].inputs[i] = inputs[i < count ? i : 0];
+        steps[steps[index].inputs[i]].last_use = index;
+    }
+    c->cost += cost * ty_max(ty_dtype_bytes(dtype), ty_dtype_bytes(steps[inputs[0]].dtype));
+    return index;
+}
+
+static int add_cast(compiler *c, int input, ty_dtype dtype)
+{
+    const ty_step *steps = c->reader->steps;
+    if (steps[input].dtype == dtype)
+        return input;
+    const ty_map_kernel kernel = ty_cast_kernel(c->reader->context, dtype, steps[input].dtype);
+    if (!kernel)
+        return add_cast(c, add_cast(c, input, TY_FLOAT32), dtype);
+    for (int i = input + 1; i <= steps[input].last_use; i++)
+        if (steps[i].kernel == kernel && steps[i].inputs[0] == input && steps[i].dtype == dtype)
+            return i;
+    return add_kernel(c, kernel, dtype, 1, &input, 1);
+}
+
+/* The elements in one repeat of a track whose slowest run is a broadcast, otherwise all of them. */
+static int64_t period_of(const ty_track *track, int64_t size)
+{
+    const ty_run slowest = track->runs[track->runs[1].size == 1 ? 0 : track->count - 1];
+    return slowest.stride == 0 ? size / slowest.size : size;
+}
+
+static int64_t window_of(const ty_track *track)
+{
+    const ty_run along = track->runs[0];
+    const ty_run across = track->runs[1];
+    const int64_t rows = ty_min(across.size, ty_max(16, CACHE_LINE / track->element_bytes));
+    const int64_t window = rows * along.size;
+    const bool transposed = across.stride == 1 && rows >= 8 && llabs(along.stride) >= 8;
+    return transposed && window > TY_BLOCK / 2 ? window * ty_ceil_div(4L * TY_BLOCK, window) : 0;
+}
+
+static int add_load(compiler *c, const ty_tensor *x)
+{
+    for (int i = 0; i < c->reader->step_count; i++)
+        if (c->reader->steps[i].tensor == x)
+            return i;
+    const ty_track track = ty_track_of(c->spare_runs, c->walk, x);
+    c->spare_runs += track.count;
+    int64_t period = 0;
+    int index;
+    if (ty_track_is_contiguous(&track)) {
+        index = add_step(c, TY_STEP_CONTIGUOUS, x->dtype, 0);
+    } else if ((period = period_of(&track, c->walk->size)) <= TY_BLOCK) {
+        index = add_step(c, TY_STEP_PERIODIC, x->dtype, 0);
+    } else {
+        period = window_of(&track);
+        const bool windowed = period > 0 && period * track.element_bytes <= MAX_WINDOW_BYTES;
+        index = add_step(c, windowed ? TY_STEP_WINDOW : TY_STEP_STRIDED, x->dtype, 3);
+    }
+    ty_step *step = &c->reader->steps[index];
+    step->tensor = x;
+    step->track = track;
+    step->period = period;
+    return index;
+}
+
+static int add_tensor(compiler *c, const ty_tensor *x)
+{
+    ty_expression *expression = x->expression;
+    if (!expression)
+        return add_load(c, x);
+    if (expression->visit == c->visit)
+        return expression->step;
+    int inputs[TY_MAX_OPERANDS] = {0};
+    for (int i = 0; i < expression->count; i++)
+        inputs[i] = add_cast(c, add_tensor(c, expression->operands[i].tensor),
+                             ty_operand_dtype(i, expression->compute));
+    int index = inputs[0];
+    if (expression->op != TY_CAST) {
+        const ty_operation *operation = &ty_operations[expression->op];
+        const ty_map_kernel kernel =
+            ty_operation_kernel(c->reader->context, expression->op, expression->compute);
+        index = add_kernel(c, kernel, operation->gives_bool ? TY_BOOL : expression->compute,
+                           operation->cost, inputs, expression->count);
+    }
+    expression->visit = c->visit;
+    expression->evaluations++;
+    expression->step = add_cast(c, index, x->dtype);
+    return expression->step;
+}
+
+static int64_t whole_lines(int64_t bytes)
+{
+    return (bytes + CACHE_LINE - 1) & -CACHE_LINE;
+}
+
+/* The buffer of an earlier step of the same width that nothing reads after step `index`, or -1.
+ * Reuse keeps a long program within L1, and kernels allow an output that is one of the inputs. */
+static int64_t take_over_buffer(ty_step *steps, int index)
+{
+    for (int i = index - 1; i >= 0; i--) {
+        ty_step *earlier = &steps[i];
+        if ((earlier->kind == TY_STEP_KERNEL || earlier->kind == TY_STEP_STRIDED) &&
+            earlier->last_use <= index &&
+            ty_dtype_bytes(earlier->dtype) == ty_dtype_bytes(steps[index].dtype)) {
+            earlier->last_use = INT32_MAX;
+            return earlier->buffer;
+        }
+    }
+    return -1;
+}
+
+/* Lays out a worker's scratch and gives its size. */
+static int64_t place_buffers(const ty_reader *reader)
+{
+    const int64_t block = ty_min(reader->size, TY_BLOCK);
+    int64_t end = whole_lines(reader->step_count * (int64_t)sizeof(ty_step_state));
+    for (int i = 0; i < reader->step_count; i++) {
+        ty_step *step = &reader->steps[i];
+        const bool keeps_contents = step->kind == TY_STEP_PERIODIC || step->kind == TY_STEP_WINDOW;
+        if (step->kind == TY_STEP_CONTIGUOUS)
+            continue;
+        step->buffer = keeps_contents ? -1 : take_over_buffer(reader->steps, i);
+        if (step->buffer < 0) {
+            step->buffer = end;
+            end += whole_lines((block + (keeps_contents ? step->period : 0)) *
+                               ty_dtype_bytes(step->dtype));
+        }
+    }
+    return end;
+}
+
+ty_status ty_reader_compile(ty_reader *reader, const ty_walk *walk, int count,
+                            ty_tensor *const *tensors, const ty_dtype *dtypes, int64_t cost)
+{
+    ty_context *context = tensors[0]->context;
+    *reader = (ty_reader){.context = context, .size = walk->size, .workers = 1, .span = TY_BLOCK};
+    if (walk->size == 0)
+        return TY_OK;
+
+    /* An expression has at most three operands, each with up to two casts, then its kernel and the
+     * cast of its result. */
+    int64_t nodes = 0;
+    for (int i = 0; i < count; i++)
+        nodes += tensors[i]->expression ? tensors[i]->expression->nodes : 0;
+    const int64_t loads = 2 * nodes + count;
+    const int64_t steps = loads + 8 * nodes + 2L * count;
+    reader->program_bytes =
+        steps * (int64_t)sizeof(ty_step) + loads * ty_track_runs(walk) * (int64_t)sizeof(ty_run);
+    reader->steps = ty_alloc(context, reader->program_bytes);
+    if (!reader->steps)
+        return TY_OUT_OF_MEMORY;
+
+    compiler c = {reader, walk, (ty_run *)(reader->steps + steps), ++context->visit, 4 * cost};
+    for (int i = 0; i < count; i++)
+        reader->outputs[i] = add_cast(&c, add_tensor(&c, tensors[i]), dtypes[i]);
+    for (int i = 0; i < count; i++)
+        reader->steps[reader->outputs[i]].last_use = INT32_MAX;
+    bool direct = true;
+    for (int i = 0; i < reader->step_count; i++)
+        direct &= reader->steps[i].kind == TY_STEP_CONTIGUOUS;
+    reader->span = direct ? ty_max(walk->size, TY_BLOCK) : TY_BLOCK;
+    reader->workers = ty_workers_for(context, walk->size / 4, c.cost);
+    reader->worker_bytes = place_buffers(reader);
+    reader->scratch = ty_alloc(context, reader->workers * reader->worker_bytes);
+    if (!reader->scratch) {
+        ty_reader_close(reader);
+        return TY_OUT_OF_MEMORY;
+    }
+    for (int worker = 0; worker < reader->workers; worker++) {
+        ty_step_state *states = (ty_step_state *)(reader->scratch + worker * reader->worker_bytes);
+        for (int i = 0; i < reader->step_count; i++)
+            states[i].loaded = -1;
+    }
+    return TY_OK;
+}
+
+ty_status ty_reader_open(ty_reader *reader, const ty_walk *walk, int count,
+                         ty_tensor *const *tensors, const ty_dtype *dtypes, int64_t cost)
+{
+    for (int i = 0; i < count; i++)
+        TY_TRY(ty_store_reused(tensors[i], walk->size));
+    return ty_reader_compile(reader, walk, count, tensors, dtypes, cost);
+}
+
+void ty_reader_close(ty_reader *reader)
+{
+    ty_free(reader->context, reader->scratch, reader->workers * reader->worker_bytes);
+    ty_free(reader->context, reader->steps, reader->program_bytes);
+}

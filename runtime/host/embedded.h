@@ -1,0 +1,25 @@
+/* What cmake/embed.cmake compiles in. Each list ends with a NULL name. */
+#ifndef TY_HOST_EMBEDDED_H
+#define TY_HOST_EMBEDDED_H
+
+typedef struct {
+    const char *name; /* without its ty_ */
+    const char *result, *parameters;
+    void (*address)(void);
+} ty_embedded_function;
+
+typedef struct {
+    const char *name, *text;
+} ty_embedded_text;
+
+/* The public headers' types and enums, for ffi.cdef. */
+extern const char ty_embedded_types[];
+extern const ty_embedded_function ty_embedded_functions[];
+
+/* The source of each module. */
+extern const ty_embedded_text ty_embedded_modules[];
+
+/* The module that defines each field of `ty`, sorted by field. */
+extern const ty_embedded_text ty_embedded_exports[];
+
+#endif

@@ -1,0 +1,9 @@
+/* Tycho's C API. core.h states the conventions that every function follows. */
+#ifndef TYCHO_TYCHO_H
+#define TYCHO_TYCHO_H
+
+#include "tycho/core.h"
+
+#include "tycho/compute.h"
+
+#endif

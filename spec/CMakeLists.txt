@@ -1,0 +1,12 @@
+add_test(NAME specs COMMAND tycho spec/run.lua WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(specs PROPERTIES LABELS lua)
+
+file(GLOB c_tests CONFIGURE_DEPENDS c/*_test.c)
+foreach(source IN LISTS c_tests)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(${name} PRIVATE tycho_core m)
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES LABELS c)
+endforeach()
