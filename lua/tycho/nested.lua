@@ -102,7 +102,11 @@ function M.to_tensor(name, value, dtype)
     elseif type(entry) == "cdata" then
       local own_dtype = dtypes.name[element.carrier_of(entry).code]
       wide_dtype = wide_dtype or own_dtype
-      if own_dtype == dtype or (dtype == "int64" and entry < 2ULL ^ 63) or (dtype == "uint64" and entry >= 0) then
+      if
+        own_dtype == dtype
+        or (dtype == "int64" and entry / 2 < 2 ^ 62)
+        or (dtype == "uint64" and entry >= 0)
+      then
         return entry
       end
     end
@@ -117,7 +121,13 @@ function M.to_tensor(name, value, dtype)
     list = unwrap(list)
     if type(list) ~= "table" or #list ~= shape[axis] then
       local found = type(list) == "table" and #list .. " entries" or show(list)
-      raise("%s: the lists are ragged: expected %d entries along axis %d, got %s", name, shape[axis], axis, found)
+      raise(
+        "%s: the lists are ragged: expected %d entries along axis %d, got %s",
+        name,
+        shape[axis],
+        axis,
+        found
+      )
     end
     for i = 1, #list do
       local entry = list[i]
