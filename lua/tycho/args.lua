@@ -18,8 +18,7 @@ function M.is_scalar(value)
   local kind = type(value)
   return kind == "number"
     or kind == "boolean"
-    or ffi.istype(int64, value)
-    or ffi.istype(uint64, value)
+    or (kind == "cdata" and (ffi.istype(int64, value) or ffi.istype(uint64, value)))
 end
 
 --- A tensor or its stand-in. Scalars and nested lists are converted as by `ty.tensor`.
@@ -45,10 +44,10 @@ end
 ---@param value any
 ---@return any
 function M.operand(name, value)
-  if not handles.is_tensor(value) and M.is_scalar(value) then
+  if type(value) == "number" or (not handles.is_tensor(value) and M.is_scalar(value)) then
     return value
   end
-  return M.tensor(name, value)
+  return (M.tensor(name, value))
 end
 
 --- The set of option names for `options`.

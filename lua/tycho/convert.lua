@@ -64,8 +64,11 @@ end
 ---@return any ...
 function M.eval(x, ...)
   store(x)
-  for i = 1, select("#", ...) do
-    store((select(i, ...)))
+  if select("#", ...) == 0 then
+    return x
+  end
+  for _, other in pairs({ ... }) do
+    store(other)
   end
   return x, ...
 end

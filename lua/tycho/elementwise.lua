@@ -16,7 +16,7 @@ local OPTIONS = args.allow("out")
 local function apply(name, op, opts, a, b, third)
   local out = args.options(name, opts, OPTIONS).out
   if type(out) == "nil" then
-    return native.map(op, a, b, third)
+    return (native.map(op, a, b, third))
   end
   native.map_into(args.out(name, out), op, a, b, third)
   return out
@@ -27,7 +27,7 @@ end
 local function unary(name)
   local op = c.enums["TY_" .. name:upper()]
   return function(x, opts)
-    return apply(name, op, opts, operand(name, x))
+    return (apply(name, op, opts, operand(name, x)))
   end
 end
 
@@ -36,7 +36,7 @@ end
 local function binary(name)
   local op = c.enums["TY_" .. name:upper()]
   return function(a, b, opts)
-    return apply(name, op, opts, operand(name, a), operand(name, b))
+    return (apply(name, op, opts, operand(name, a), operand(name, b)))
   end
 end
 
@@ -156,7 +156,7 @@ M.isnan = unary("isnan")
 ---@return tycho.Tensor
 function M.where(condition, a, b, opts)
   a, b, condition = operand("where", a), operand("where", b), operand("where", condition)
-  return apply("where", c.enums.TY_WHERE, opts, a, b, condition)
+  return (apply("where", c.enums.TY_WHERE, opts, a, b, condition))
 end
 
 return M

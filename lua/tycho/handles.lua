@@ -54,12 +54,17 @@ local function sweep()
   used = kept
 end
 
+--- The bytes that a collection has to walk. The slot arrays are not among them.
+local function heap_bytes()
+  return collectgarbage("count") * 1024 - 20 * capacity
+end
+
 --- A collection takes time in proportion to the Lua heap, so a larger heap earns more garbage.
 local function plan_next_collection()
-  local heap = collectgarbage("count") * 1024
+  local heap = heap_bytes()
   local allowance = math.min(32 * heap, 2 * heap + 24 * MIB)
   collect_above = 1.25 * c.get(C.TY_LIVE_BYTES) + allowance
-  c.functions.set(context, C.TY_CACHE_SLACK, allowance + 8 * MIB)
+  c.functions.set(context, C.TY_CACHE_SLACK, allowance + 16 * MIB)
 end
 
 --- Releases every tensor that Lua can no longer reach, and what only those kept alive.
@@ -70,12 +75,28 @@ function M.collect()
   plan_next_collection()
 end
 
+--- Few slots keep small tensors in the processor's cache, so the table grows only until there are
+--- enough to pay for a collection.
 local function make_room()
   sweep()
+  if used > capacity / 2 and 128 * capacity > heap_bytes() then
+    M.collect()
+  end
   if used > capacity / 2 then
     grow()
   end
 end
+
+local function tidy()
+  if get(context, C.TY_LIVE_BYTES) > collect_above then
+    M.collect()
+  end
+  if used == capacity then
+    make_room()
+  end
+end
+-- Left to the interpreter, this rare path cannot use up the side traces of every caller.
+jit.off(tidy)
 
 --- Gives a new C reference to Lua.
 ---@param handle ffi.cdata*
@@ -86,11 +107,8 @@ function M.adopt(handle)
   handles[slot], births[slot], used = handle, clock, used + 1
   local x = Tensor(slot)
   owners[slot] = x
-  if get(context, C.TY_LIVE_BYTES) > collect_above then
-    M.collect()
-  end
-  if used == capacity then
-    make_room()
+  if used == capacity or get(context, C.TY_LIVE_BYTES) > collect_above then
+    tidy()
   end
   return x --[[@as tycho.Tensor]]
 end
@@ -98,7 +116,7 @@ end
 ---@param value any
 ---@return boolean
 function M.is_tensor(value)
-  return ffi.istype(Tensor, value)
+  return (ffi.istype(Tensor, value))
 end
 
 --- The C tensor behind `x`; NULL once freed. It is valid only until the next tensor is made, since

@@ -26,9 +26,9 @@ local scalar = ffi.new("int64_t[1]")
 ---@return ffi.cdata*?
 function support.tensor(value)
   if is_tensor(value) then
-    return handle_of(value)
+    return (handle_of(value))
   elseif type(value) == "number" then
-    return weak_number(context, value)
+    return (weak_number(context, value))
   elseif type(value) == "nil" then
     return nil
   end
@@ -84,7 +84,8 @@ function support.recover(status, last_try)
   handles.collect()
 end
 
--- The retry also keeps the arguments alive until C has returned.
+-- The retry also keeps the arguments alive until C has returned. Here and on other hot paths,
+-- parentheses prevent a tail call: LuaJIT gives up on a trace that makes more than a few.
 local WRAPPER = [[
 local call, s = ...
 local context, adopt, tensor, integers = s.context, s.adopt, s.tensor, s.integers
@@ -113,7 +114,7 @@ local function write_wrapper(name)
       argument = "context"
     elseif parameter:find("ty_tensor %*%*") then
       table.insert(arrays, ("local %s = s.ffi.new('ty_tensor *[1]')"):format(v))
-      table.insert(results, ("adopt(%s[0])"):format(v))
+      table.insert(results, ("(adopt(%s[0]))"):format(v))
     else
       table.insert(parameters, v)
       if parameter:find("ty_tensor %*const %*") then

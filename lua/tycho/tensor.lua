@@ -26,11 +26,11 @@ function fields.dtype(x)
 end
 
 function fields.ndim(x)
-  return ndim_of(live(x))
+  return (ndim_of(live(x)))
 end
 
 function fields.size(x)
-  return tonumber(size_of(live(x)))
+  return (tonumber(size_of(live(x))))
 end
 
 function fields.shape(x)
@@ -54,9 +54,9 @@ local M = {}
 function M.__index(x, key)
   if type(key) ~= "string" then
     index = index or require("tycho.index")
-    return index.get(x, key)
+    return (index.get(x, key))
   elseif fields[key] then
-    return fields[key](x)
+    return (fields[key](x))
   end
   return ty[key] or errors.raise("a tensor has no field or method %s", errors.show(key))
 end
@@ -82,31 +82,31 @@ function M.__concat(a, b)
 end
 
 function M.__add(a, b)
-  return ty.add(a, b)
+  return (ty.add(a, b))
 end
 
 function M.__sub(a, b)
-  return ty.sub(a, b)
+  return (ty.sub(a, b))
 end
 
 function M.__mul(a, b)
-  return ty.mul(a, b)
+  return (ty.mul(a, b))
 end
 
 function M.__div(a, b)
-  return ty.div(a, b)
+  return (ty.div(a, b))
 end
 
 function M.__mod(a, b)
-  return ty.remainder(a, b)
+  return (ty.remainder(a, b))
 end
 
 function M.__pow(a, b)
-  return ty.pow(a, b)
+  return (ty.pow(a, b))
 end
 
 function M.__unm(x)
-  return ty.neg(x)
+  return (ty.neg(x))
 end
 
 local function is_single(value)

@@ -15,6 +15,7 @@ enum {
 
 typedef struct {
     int64_t live, cached, peak, limit, slack;
+    int64_t requests, last_request[TY_SIZE_CLASSES];
     void *free_blocks[TY_SIZE_CLASSES]; /* each block starts with a pointer to the next */
 } ty_memory;
 

@@ -34,11 +34,22 @@ static void system_free(void *block, size_t size)
         munmap(block, size);
 }
 
+static int stalest_class(const ty_memory *memory)
+{
+    int stalest = -1;
+    for (int i = 0; i < TY_SIZE_CLASSES; i++)
+        if (memory->free_blocks[i] &&
+            (stalest < 0 || memory->last_request[i] < memory->last_request[stalest]))
+            stalest = i;
+    return stalest;
+}
+
 void ty_trim_cache(ty_memory *memory, int64_t keep)
 {
-    for (int size_class = TY_SIZE_CLASSES - 1; size_class >= 0; size_class--) {
+    while (memory->cached > ty_max(keep, 0)) {
+        const int size_class = stalest_class(memory);
+        const int64_t size = ty_class_bytes(size_class);
         while (memory->cached > keep && memory->free_blocks[size_class]) {
-            const int64_t size = ty_class_bytes(size_class);
             void **block = memory->free_blocks[size_class];
             ASAN_UNPOISON_MEMORY_REGION(block, size);
             memory->free_blocks[size_class] = *block;

@@ -27,7 +27,7 @@ static inline int64_t ty_class_bytes(int size_class)
 
 void *ty_alloc_fresh(ty_context *context, int64_t bytes);
 
-/* Gives blocks back to the system, largest first, until at most `keep` bytes are cached. */
+/* Gives blocks back to the system, longest unwanted first, until at most `keep` bytes are cached. */
 void ty_trim_cache(ty_memory *memory, int64_t keep);
 
 static inline void ty_count_live(ty_memory *memory, int64_t bytes)
@@ -45,6 +45,7 @@ static inline void *ty_alloc(ty_context *context, int64_t bytes)
     const int size_class = ty_size_class(bytes);
     const int64_t size = ty_class_bytes(size_class);
     void **block = memory->free_blocks[size_class];
+    memory->last_request[size_class] = ++memory->requests;
     if (!block || (memory->limit && memory->live + size > memory->limit))
         return ty_alloc_fresh(context, bytes);
     ASAN_UNPOISON_MEMORY_REGION(block, ty_max(bytes, sizeof *block));
@@ -69,8 +70,8 @@ static inline void ty_free(ty_context *context, void *block, int64_t bytes)
     memory->free_blocks[size_class] = block;
     memory->cached += size;
     memory->live -= size;
-    if (memory->cached > memory->live + memory->slack)
-        ty_trim_cache(memory, memory->live + memory->slack);
+    if (memory->cached > memory->live + memory->slack) /* a margin spares the next small blocks */
+        ty_trim_cache(memory, memory->live + memory->slack - memory->slack / 16);
 }
 
 #endif
