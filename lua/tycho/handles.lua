@@ -63,7 +63,7 @@ end
 local function plan_next_collection()
   local heap = heap_bytes()
   local allowance = math.min(32 * heap, 2 * heap + 24 * MIB)
-  collect_above = 1.25 * c.get(C.TY_LIVE_BYTES) + allowance
+  collect_above = 1.25 * c.get(C.TY_HELD_BYTES) + allowance
   c.functions.set(context, C.TY_CACHE_SLACK, allowance + 16 * MIB)
 end
 
@@ -88,7 +88,7 @@ local function make_room()
 end
 
 local function tidy()
-  if get(context, C.TY_LIVE_BYTES) > collect_above then
+  if get(context, C.TY_HELD_BYTES) > collect_above then
     M.collect()
   end
   if used == capacity then
@@ -107,7 +107,7 @@ function M.adopt(handle)
   handles[slot], births[slot], used = handle, clock, used + 1
   local x = Tensor(slot)
   owners[slot] = x
-  if used == capacity or get(context, C.TY_LIVE_BYTES) > collect_above then
+  if used == capacity or get(context, C.TY_HELD_BYTES) > collect_above then
     tidy()
   end
   return x --[[@as tycho.Tensor]]

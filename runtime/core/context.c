@@ -158,6 +158,8 @@ int64_t ty_get(const ty_context *context, ty_setting setting)
         return context->memory.cached;
     case TY_PEAK_BYTES:
         return context->memory.peak;
+    case TY_HELD_BYTES:
+        return context->memory.live + context->wrapped_bytes;
     default:
         return -1;
     }

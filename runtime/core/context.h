@@ -29,6 +29,7 @@ struct ty_context {
     ty_tensor *scalars[TY_WEAK_SCALARS];
     ty_link expressions;
     uint64_t visit; /* raised for each walk over expressions, which marks what it has seen */
+    int64_t wrapped_bytes;
     ty_memory memory;
     char error[1024];
 };

@@ -28,7 +28,9 @@ ty_status ty_get_element(ty_context *context, void *value, ty_dtype dtype, ty_te
     TY_TRY(locate(context, &offset, x, position, dtype, value));
     if (x->expression)
         TY_TRY(ty_eval(context, x));
-    ty_convert(value, dtype, (char *)ty_data(x) + offset, x->dtype);
+    const char *element = (char *)ty_data(x) + offset;
+    ty_convert(value, dtype,
+               x->dtype == TY_BOOL ? &(uint8_t){*element != 0} : (const void *)element, x->dtype);
     return TY_OK;
 }
 

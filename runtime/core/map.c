@@ -187,7 +187,7 @@ static const ty_tensor *direct_model(const call *c)
     const ty_tensor *model = c->operands[0];
     for (int i = 0; i < c->count; i++) {
         const ty_tensor *x = c->operands[i];
-        if (x->expression || x->size > DIRECT_ELEMENTS)
+        if (x->expression || x->size > DIRECT_ELEMENTS || ty_has_raw_bools(x))
             return NULL;
         if (x->ndim == 0)
             continue;

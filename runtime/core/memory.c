@@ -34,6 +34,13 @@ static void system_free(void *block, size_t size)
         munmap(block, size);
 }
 
+void ty_free_uncounted(void *block, int64_t bytes)
+{
+    const int64_t size = ty_class_bytes(ty_size_class(bytes));
+    ASAN_UNPOISON_MEMORY_REGION(block, size);
+    system_free(block, (size_t)size);
+}
+
 static int stalest_class(const ty_memory *memory)
 {
     int stalest = -1;

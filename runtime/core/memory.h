@@ -27,7 +27,8 @@ static inline int64_t ty_class_bytes(int size_class)
 
 void *ty_alloc_fresh(ty_context *context, int64_t bytes);
 
-/* Gives blocks back to the system, longest unwanted first, until at most `keep` bytes are cached. */
+/* Gives blocks back to the system, longest unwanted first, until at most `keep` bytes are cached.
+ */
 void ty_trim_cache(ty_memory *memory, int64_t keep);
 
 static inline void ty_count_live(ty_memory *memory, int64_t bytes)
@@ -56,6 +57,9 @@ static inline void *ty_alloc(ty_context *context, int64_t bytes)
 }
 
 void *ty_alloc_zeroed(ty_context *context, int64_t bytes);
+
+/* Gives a block of ty_alloc's to the system, from any thread, once no context counts it. */
+void ty_free_uncounted(void *block, int64_t bytes);
 
 /* `bytes` is what was asked for. Accepts NULL. */
 static inline void ty_free(ty_context *context, void *block, int64_t bytes)

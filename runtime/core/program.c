@@ -104,6 +104,9 @@ static int add_load(compiler *c, const ty_tensor *x)
 static int add_tensor(compiler *c, const ty_tensor *x)
 {
     ty_expression *expression = x->expression;
+    if (ty_has_raw_bools(x))
+        return add_kernel(c, ty_cast_kernel(c->reader->context, TY_BOOL, TY_UINT8), TY_BOOL, 1,
+                          &(int){add_load(c, x)}, 1);
     if (!expression)
         return add_load(c, x);
     if (expression->visit == c->visit)
@@ -176,12 +179,12 @@ ty_status ty_reader_compile(ty_reader *reader, const ty_walk *walk, int count,
         return TY_OK;
 
     /* An expression has at most three operands, each with up to two casts, then its kernel and the
-     * cast of its result. */
+     * cast of its result. A load may be followed by a correction of its bools. */
     int64_t nodes = 0;
     for (int i = 0; i < count; i++)
         nodes += tensors[i]->expression ? tensors[i]->expression->nodes : 0;
     const int64_t loads = 2 * nodes + count;
-    const int64_t steps = loads + 8 * nodes + 2L * count;
+    const int64_t steps = 2 * loads + 8 * nodes + 2L * count;
     reader->program_bytes =
         steps * (int64_t)sizeof(ty_step) + loads * ty_track_runs(walk) * (int64_t)sizeof(ty_run);
     reader->steps = ty_alloc(context, reader->program_bytes);

@@ -93,7 +93,7 @@ ty_status ty_compute_like(ty_tensor **result, const ty_tensor *model, ty_tensor 
 
 ty_status ty_contiguous(ty_tensor **result, ty_tensor *x, ty_dtype dtype)
 {
-    if (!x->row_major || x->dtype != dtype) {
+    if (!x->row_major || x->dtype != dtype || ty_has_raw_bools(x)) {
         TY_TRY(ty_store_reused(x, x->size));
         return compute_new(result, x, dtype, x, NULL);
     }

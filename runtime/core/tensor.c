@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "expression.h"
+#include "external.h"
 #include "memory.h"
 
 ty_text ty_shape_text(int ndim, const int64_t *shape)
@@ -93,6 +94,8 @@ ty_storage *ty_storage_new(ty_context *context, int64_t bytes, bool zeroed)
 
 void ty_storage_free(ty_context *context, ty_storage *storage)
 {
+    if (storage->loan)
+        ty_end_loan(context, storage);
     ty_free(context, storage->data, storage->bytes);
     ty_free(context, storage, sizeof *storage);
 }

@@ -5,15 +5,18 @@
 #include "dtype.h"
 
 typedef struct ty_expression ty_expression;
+typedef struct ty_loan ty_loan;
 
 typedef struct {
     char *data;
     int64_t bytes;
-    int64_t tensors; /* that view it */
-    int64_t holders; /* of those, the ones that more than an expression keeps alive */
+    int32_t tensors; /* that view it */
+    int32_t holders; /* of those, the ones that more than an expression keeps alive */
     ty_link readers; /* the operands of expressions that read it */
     uint64_t visit;
-    bool exposed; /* others have its address, so it is never read late and never moves */
+    ty_loan *loan; /* if set, it owns the data; see external.h */
+    bool exposed;  /* others have its address, so it is never read late and never moves */
+    bool revoked;
 } ty_storage;
 
 /* The shape, strides and dtype never change. A deferred tensor has the strides that it will be
@@ -42,13 +45,16 @@ typedef union {
     uint8_t boolean;
 } ty_value;
 
-/* Refuses NULL and another context's tensor. `name` is the operation, as in all checks. */
+/* Refuses NULL, another context's tensor and revoked memory. `name` is the operation, as in all
+ * checks. */
 static inline ty_status ty_check_tensor(ty_context *context, const char *name, const ty_tensor *x)
 {
-    if (x && x->context == context)
+    if (x && x->context == context && !(x->storage && x->storage->revoked))
         return TY_OK;
     return ty_fail(context, TY_BAD_ARGUMENT, "%s: %s", name,
-                   x ? "the tensor belongs to another context" : "the tensor is NULL or was freed");
+                   !x                      ? "the tensor is NULL or was freed"
+                   : x->context != context ? "the tensor belongs to another context"
+                                           : "the tensor's memory was revoked by its owner");
 }
 
 /* Refuses a NULL context or place for the result. */
@@ -84,6 +90,16 @@ static inline void *ty_data(const ty_tensor *x)
 {
     return x->storage->data + x->offset * ty_dtype_bytes(x->dtype);
 }
+
+/* Whether `x` is stored bools that others can write, so that a byte may be neither 0 nor 1. The
+ * block reader and ty_contiguous correct them; code that reads through ty_data must ask. */
+static inline bool ty_has_raw_bools(const ty_tensor *x)
+{
+    return x->dtype == TY_BOOL && x->storage && x->storage->exposed;
+}
+
+/* True unless each stride steps over everything that the smaller ones reach. */
+bool ty_may_coincide(const ty_tensor *x);
 
 bool ty_same_shape(const ty_tensor *a, const ty_tensor *b);
 

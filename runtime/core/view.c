@@ -3,8 +3,7 @@
 
 #include "walk.h"
 
-/* True unless each stride steps over everything that the smaller ones reach. */
-static bool may_coincide(const ty_tensor *x)
+bool ty_may_coincide(const ty_tensor *x)
 {
     if (x->row_major)
         return false;
@@ -27,7 +26,7 @@ static ty_status share(ty_tensor **result, ty_tensor *x, int ndim, const int64_t
     if (!view)
         return TY_OUT_OF_MEMORY;
     ty_attach(view, x->storage, x->offset + offset);
-    view->read_only = x->read_only || may_coincide(view);
+    view->read_only = x->read_only || ty_may_coincide(view);
     *result = view;
     return TY_OK;
 }

@@ -109,13 +109,18 @@ static ty_status check_writable(const char *name, const ty_tensor *target)
                    name);
 }
 
-ty_status ty_begin_write(ty_context *context, const char *name, ty_tensor *target)
+ty_status ty_settle(ty_context *context, ty_tensor *target)
 {
-    TY_TRY(check_writable(name, target));
     if (target->expression)
         TY_TRY(ty_eval(context, target));
     return list_is_empty(&target->storage->readers) ? TY_OK
                                                     : snapshot_readers(context, target->storage);
+}
+
+ty_status ty_begin_write(ty_context *context, const char *name, ty_tensor *target)
+{
+    TY_TRY(check_writable(name, target));
+    return ty_settle(context, target);
 }
 
 static bool fills_storage(const ty_tensor *x)
@@ -181,7 +186,8 @@ ty_status ty_write(const char *name, ty_tensor *target, ty_tensor *source, bool 
     TY_TRY(ty_store_reused(source, target->size));
     if (spent && source->expression)
         TY_TRY(excuse_operands(source->expression, target));
-    if (!list_is_empty(&target->storage->readers) && fills_storage(target))
+    if (!list_is_empty(&target->storage->readers) && !target->storage->exposed &&
+        fills_storage(target))
         return replace_buffer(target, source);
     TY_TRY(ty_begin_write(context, name, target));
     if (source->expression || survives(source, target))

@@ -9,6 +9,9 @@
  * and gives its readers a snapshot. Call it before opening a reader. */
 ty_status ty_begin_write(ty_context *context, const char *name, ty_tensor *target);
 
+/* The same, but accepts a read-only tensor. */
+ty_status ty_settle(ty_context *context, ty_tensor *target);
+
 /* Writes `source`, broadcast and converted, to `target`. With `spent`, the source is a deferred
  * tensor that nothing will read again, which lets it read the target in place. */
 ty_status ty_write(const char *name, ty_tensor *target, ty_tensor *source, bool spent);

@@ -50,7 +50,8 @@ enum {
     TY_BEST_KERNEL_SET,
     TY_LIVE_BYTES,
     TY_CACHED_BYTES,
-    TY_PEAK_BYTES
+    TY_PEAK_BYTES,
+    TY_HELD_BYTES /* live bytes, and wrapped memory whose release callback is still to be called */
 };
 
 TY_API const char *ty_version(void);

@@ -5,5 +5,6 @@
 #include "tycho/core.h"
 
 #include "tycho/compute.h"
+#include "tycho/external.h"
 
 #endif
