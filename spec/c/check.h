@@ -17,6 +17,7 @@ static inline void check(bool holds, const char *file, int line, const char *tex
 }
 
 #define CHECK(condition) check(condition, __FILE__, __LINE__, #condition)
+#define CHECK_OK(call) check((call) == TY_OK, __FILE__, __LINE__, #call)
 
 /* `call` gives a status other than TY_OK, after which `message` contains `text`. */
 #define CHECK_FAILS(call, message, text) \
