@@ -1,5 +1,6 @@
 #include "parallel.h"
 
+#include <math.h>
 #include <omp.h>
 #include <pthread.h>
 
@@ -46,14 +47,36 @@ static void run_share(const atomic_bool *stop, int worker, int workers, int64_t 
     }
 }
 
+/* A region ends only when every thread has had a turn on a core, which takes milliseconds if other
+ * processes want the cores. After such a wait, work stays on the caller's thread for a multiple of
+ * the time lost. The cores are shared by all contexts, so this is too. */
+static const double worst_wake_up = 0.001;
+static const double alone_per_second_lost = 30;
+static const double longest_alone = 1;
+static _Atomic double alone_until;
+
 static void run(const atomic_bool *stop, int workers, int64_t pieces, ty_task task, void *job)
 {
-    if (workers <= 1 || pieces <= 1) {
+    workers = (int)ty_min(workers, pieces);
+    const double start = workers > 1 ? omp_get_wtime() : 0;
+    if (workers <= 1 || start < atomic_load_explicit(&alone_until, memory_order_relaxed)) {
         run_share(stop, 0, 1, pieces, task, job);
         return;
     }
-#pragma omp parallel num_threads((int)ty_min(workers, pieces))
-    run_share(stop, omp_get_thread_num(), omp_get_num_threads(), pieces, task, job);
+    double own_share = 0;
+#pragma omp parallel num_threads(workers)
+    {
+        const int worker = omp_get_thread_num();
+        const double begun = worker == 0 ? omp_get_wtime() : 0;
+        run_share(stop, worker, omp_get_num_threads(), pieces, task, job);
+        if (worker == 0)
+            own_share = omp_get_wtime() - begun;
+    }
+    const double end = omp_get_wtime();
+    const double lost = end - start - own_share * workers;
+    if (lost > worst_wake_up + own_share)
+        atomic_store_explicit(&alone_until, end + fmin(lost * alone_per_second_lost, longest_alone),
+                              memory_order_relaxed);
 }
 
 ty_status ty_parallel(ty_context *context, int workers, int64_t pieces, ty_task task, void *job)
