@@ -5,10 +5,10 @@
 /* How two partial results combine. */
 #define ADD(a, b) ((a) + (b))
 #define MULTIPLY(a, b) ((a) * (b))
-#define LESSER(a, b) (((b) < (a)) | ((b) != (b)) ? (b) : (a))
-#define GREATER(a, b) (((b) > (a)) | ((b) != (b)) ? (b) : (a))
-#define LESSER_NUMBER(a, b) (((b) < (a)) | ((a) != (a)) ? (b) : (a))
-#define GREATER_NUMBER(a, b) (((b) > (a)) | ((a) != (a)) ? (b) : (a))
+#define LESSER(a, b) ((((b) < (a)) | ((b) != (b))) ? (b) : (a))
+#define GREATER(a, b) ((((b) > (a)) | ((b) != (b))) ? (b) : (a))
+#define LESSER_NUMBER(a, b) ((((b) < (a)) | ((a) != (a))) ? (b) : (a))
+#define GREATER_NUMBER(a, b) ((((b) > (a)) | ((a) != (a))) ? (b) : (a))
 
 /* What an element contributes. */
 #define ITSELF(x, centre) (x)

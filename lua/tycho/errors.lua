@@ -25,8 +25,9 @@ end
 --- Raises an error. By convention the message starts with the operation's name.
 ---@param format string
 ---@param ... any
+---@return any never So that `value or raise(...)` has the value's type.
 function M.raise(format, ...)
-  error(M.where() .. format:format(...), 0)
+  return error(M.where() .. format:format(...), 0)
 end
 
 --- Text with control characters spelled out, so that it cannot steer a terminal.

@@ -2,8 +2,19 @@
 --- Types for editors and the type checker, and the module that runtime/host/binding.c provides.
 
 ---@alias tycho.Dtype
----| "bool" | "int8" | "int16" | "int32" | "int64" | "uint8" | "uint16" | "uint32" | "uint64"
----| "float16" | "bfloat16" | "float32" | "float64"
+---| "bool"
+---| "int8"
+---| "int16"
+---| "int32"
+---| "int64"
+---| "uint8"
+---| "uint16"
+---| "uint32"
+---| "uint64"
+---| "float16"
+---| "bfloat16"
+---| "float32"
+---| "float64"
 
 --- One element. It is a 64-bit cdata only where a Lua number cannot hold it.
 ---@alias tycho.Scalar number|boolean|ffi.cdata*
