@@ -12,13 +12,6 @@ const char *ty_dtype_name(ty_dtype dtype)
     return dtype >= 0 && dtype < TY_DTYPE_COUNT ? names[dtype] : NULL;
 }
 
-ty_status ty_check_dtype(ty_context *context, const char *name, ty_dtype dtype)
-{
-    if (dtype >= 0 && dtype < TY_DTYPE_COUNT)
-        return TY_OK;
-    return ty_fail(context, TY_BAD_ARGUMENT, "%s: unknown dtype %d", name, dtype);
-}
-
 static ty_dtype wider(ty_dtype a, ty_dtype b)
 {
     return ty_dtype_bytes(a) >= ty_dtype_bytes(b) ? a : b;

@@ -37,7 +37,12 @@ static inline ty_dtype ty_compute_dtype(ty_dtype dtype)
     return dtype == TY_FLOAT16 || dtype == TY_BFLOAT16 ? TY_FLOAT32 : dtype;
 }
 
-ty_status ty_check_dtype(ty_context *context, const char *name, ty_dtype dtype);
+static inline ty_status ty_check_dtype(ty_context *context, const char *name, ty_dtype dtype)
+{
+    if (dtype >= 0 && dtype < TY_DTYPE_COUNT)
+        return TY_OK;
+    return ty_fail(context, TY_BAD_ARGUMENT, "%s: unknown dtype %d", name, dtype);
+}
 
 /* The narrowest dtype that holds both. float16 with bfloat16 gives float32. */
 ty_dtype ty_promote(ty_dtype a, ty_dtype b);

@@ -186,7 +186,9 @@ static ty_status store_wasteful(ty_context *context)
 
 ty_status ty_eval(ty_context *context, ty_tensor *x)
 {
-    if (context && !x)
+    if (!context)
+        return TY_BAD_ARGUMENT;
+    if (!x)
         return store_wasteful(context);
     TY_TRY(ty_check_tensor(context, "eval", x));
     return x->expression ? store(x) : TY_OK;

@@ -40,7 +40,7 @@ ty_walk ty_fold_walk(ty_fold_shape *shape, const ty_tensor *x, uint32_t axes)
     int place = 0;
     for (uint32_t folded = 0; folded <= 1; folded++) {
         for (int i = 0; i < inner_from; i++) {
-            const int8_t axis = memory.order[i];
+            const uint8_t axis = memory.order[i];
             if ((axes >> axis & 1) == folded) {
                 walk.order[place++] = axis;
                 *(folded ? &shape->length : &shape->outer) *= x->shape[axis];

@@ -13,7 +13,7 @@ static ty_tensor *weak_scalar(ty_context *context, ty_dtype dtype, const void *v
         x = *place;
         x->read_only = true;
     }
-    x->dtype = (int8_t)dtype;
+    x->dtype = (uint8_t)dtype;
     x->weak = kind;
     ty_convert(x->storage->data, dtype, value, dtype);
     return x;

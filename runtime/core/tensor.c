@@ -61,8 +61,8 @@ ty_tensor *ty_header(ty_context *context, ty_dtype dtype, int ndim, const int64_
     *x = (ty_tensor){.context = context,
                      .strides = x->shape + ndim,
                      .references = 1,
-                     .dtype = (int8_t)dtype,
-                     .ndim = (int8_t)ndim};
+                     .dtype = (uint8_t)dtype,
+                     .ndim = (uint8_t)ndim};
     int64_t size = 1;
     bool row_major = true;
     for (int axis = ndim - 1; axis >= 0; axis--) {

@@ -30,8 +30,8 @@ struct ty_tensor {
     int64_t *strides;
     int32_t references;
     int32_t uses; /* as an operand of an expression */
-    int8_t dtype;
-    int8_t ndim;
+    uint8_t dtype;
+    uint8_t ndim;
     bool row_major; /* contiguous, with the last axis fastest */
     bool read_only;
     char weak; /* 0, or a weak scalar's kind: 'b', 'i' or 'f' */

@@ -82,17 +82,19 @@ ty_status ty_view(ty_context *context, ty_tensor **result, ty_tensor *x, int32_t
  * would straddle two runs. */
 static bool split_runs(int64_t *strides, const ty_tensor *x, int ndim, const int64_t *shape)
 {
-    ty_run runs[TY_MAX_DIMS];
+    ty_run runs[TY_MAX_DIMS] = {{0}};
     const ty_walk walk = ty_walk_row_major(x);
-    ty_run *run = ty_track_of(runs, &walk, x).runs;
+    ty_track_of(runs, &walk, x);
+    int next = 0;
+    ty_run run = {1, 1};
     for (int axis = ndim - 1; axis >= 0; axis--) {
-        if (run->size == 1 && shape[axis] > 1)
-            run++;
-        if (run->size % shape[axis] != 0)
+        if (run.size == 1 && shape[axis] > 1)
+            run = runs[next++];
+        if (run.size % shape[axis] != 0)
             return false;
-        strides[axis] = run->stride;
-        run->stride *= shape[axis];
-        run->size /= shape[axis];
+        strides[axis] = run.stride;
+        run.stride *= shape[axis];
+        run.size /= shape[axis];
     }
     return true;
 }
@@ -100,8 +102,8 @@ static bool split_runs(int64_t *strides, const ty_tensor *x, int ndim, const int
 static ty_status resolve_shape(int64_t *resolved, const ty_tensor *x, int ndim,
                                const int64_t *shape)
 {
-    if (ndim > TY_MAX_DIMS || !shape)
-        TY_TRY(ty_check_shape(x->context, "reshape", ndim, shape));
+    if (ndim > TY_MAX_DIMS || (ndim > 0 && !shape))
+        return ty_check_shape(x->context, "reshape", ndim, shape);
     int unknown = -1;
     for (int axis = 0; axis < ndim; axis++) {
         if (shape[axis] == -1 && unknown >= 0)

@@ -6,7 +6,7 @@ ty_walk ty_walk_row_major(const ty_tensor *x)
 {
     ty_walk walk = {.ndim = x->ndim, .size = x->size, .shape = x->shape};
     for (int axis = 0; axis < x->ndim; axis++)
-        walk.order[axis] = (int8_t)axis;
+        walk.order[axis] = (uint8_t)axis;
     return walk;
 }
 
@@ -23,7 +23,7 @@ ty_walk ty_walk_in_memory(const ty_tensor *x)
         int place = axis;
         for (; place > 0 && slowness(x, walk.order[place - 1]) < slowness(x, axis); place--)
             walk.order[place] = walk.order[place - 1];
-        walk.order[place] = (int8_t)axis;
+        walk.order[place] = (uint8_t)axis;
     }
     return walk;
 }

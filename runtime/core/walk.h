@@ -10,7 +10,7 @@ typedef struct {
     int ndim;
     int64_t size;
     const int64_t *shape;
-    int8_t order[TY_MAX_DIMS];
+    uint8_t order[TY_MAX_DIMS];
 } ty_walk;
 
 ty_walk ty_walk_row_major(const ty_tensor *x);
