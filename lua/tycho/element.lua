@@ -8,26 +8,30 @@ local C = c.enums
 local M = {}
 
 --- A Lua number where one holds the 64-bit integer exactly, otherwise the cdata.
----@param integer any
 ---@return number|ffi.cdata*
-local function narrow(integer)
+local function narrow(array, i)
+  local integer = array[i]
   local number = tonumber(integer) --[[@as number]]
   return math.abs(number) < 2 ^ 53 and number or integer
 end
 
-local function as_is(number)
-  return number
+local words = ffi.typeof("const uint32_t *")
+
+--- LuaJIT keeps its other types in the payloads of negative NaNs, and the FFI loads doubles
+--- unchecked, so such a NaN is found by its upper word and never loaded.
+local function as_number(array, i)
+  return ffi.cast(words, array)[2 * i + 1] > 0xfff80000 and 0 / 0 or array[i]
 end
 
-local function is_nonzero(number)
-  return number ~= 0
+local function is_nonzero(array, i)
+  return array[i] ~= 0
 end
 
 --- How the elements of a dtype travel between C and Lua.
 ---@class tycho.Carrier
 ---@field code integer The dtype that they are converted to.
 ---@field array ffi.ctype* A variable-length array of that.
----@field to_lua fun(element: any): tycho.Scalar
+---@field to_lua fun(array: any, i: integer): tycho.Scalar The element at an offset.
 ---@field one any Room for one.
 
 local function carrier(code, ctype, to_lua)
@@ -35,7 +39,7 @@ local function carrier(code, ctype, to_lua)
   return { code = code, array = array, to_lua = to_lua, one = array(1) }
 end
 
-local as_double = carrier(C.TY_FLOAT64, "double", as_is)
+local as_double = carrier(C.TY_FLOAT64, "double", as_number)
 local carriers = {
   bool = carrier(C.TY_FLOAT64, "double", is_nonzero),
   int64 = carrier(C.TY_INT64, "int64_t", narrow),
@@ -54,7 +58,7 @@ end
 function M.get(x, position)
   local via = M.carrier(x.dtype)
   native.get_element(via.one, via.code, x, position)
-  return via.to_lua(via.one[0])
+  return via.to_lua(via.one, 0)
 end
 
 --- The carrier that holds a scalar exactly.

@@ -30,14 +30,14 @@ function M.from_tensor(x)
       end
     else
       for i = 1, length do
-        list[i] = to_lua(values[read + i - 1])
+        list[i] = to_lua(values, read + i - 1)
       end
       read = read + length
     end
     return list
   end
   if #shape == 0 then
-    return to_lua(values[0])
+    return to_lua(values, 0)
   end
   return list_along(1)
 end
