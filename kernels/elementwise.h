@@ -9,7 +9,8 @@
 typedef void (*ty_map_kernel)(void *out, const void *a, const void *b, const void *c, int64_t n);
 
 struct ty_elementwise_kernels {
-    /* By the operands' dtype; NULL outside an operation's domain. */
+    /* By the operands' dtype; NULL outside an operation's domain, and where transcendental.h has
+     * the kernel. */
     const ty_map_kernel *map[TY_DTYPE_COUNT];
 };
 TY_KERNEL_FAMILY(elementwise)

@@ -23,6 +23,8 @@
 #define IN_SHIFT(yes, no) no
 #endif
 #define IN_RATIO IN_FLOAT
+#define IN_SPLIT IN_SHIFT
+#define IF_FLOAT IN_FLOAT
 
 #define RESULT_SAME T
 #define RESULT_BOOL uint8_t

@@ -12,32 +12,15 @@ ALWAYS_INLINE T NAME(trunc_quotient)(T a, T b)
     return trunc(a / b);
 }
 
-ALWAYS_INLINE T NAME(trunc_remainder)(T a, T b)
+/* Neighbouring floats of one sign have neighbouring bit patterns. */
+ALWAYS_INLINE T NAME(next_toward)(T a, T b)
 {
-    return fmod(a, b);
-}
-
-ALWAYS_INLINE T NAME(floor_remainder)(T a, T b)
-{
-    const T rest = fmod(a, b);
-    if (rest == 0)
-        return copysign((T)0, b);
-    return (rest < 0) != (b < 0) ? rest + b : rest;
-}
-
-/* Built on the exact remainder, since floor(a / b) is one too high where a / b rounds up. */
-ALWAYS_INLINE T NAME(floor_quotient)(T a, T b)
-{
-    if (b == 0)
-        return a / b;
-    const T rest = fmod(a, b);
-    const T whole = rint((a - rest) / b) - (T)(rest != 0 && (rest < 0) != (b < 0));
-    return whole == 0 ? copysign((T)0, a / b) : whole;
-}
-
-ALWAYS_INLINE T NAME(power)(T a, T b)
-{
-    return pow(a, b);
+    union {
+        T value;
+        PASTE(PASTE(int, BITS), _t) bits;
+    } next = {a == 0 ? copysign(a, b) : a};
+    next.bits += (a == 0) | ((a < b) == (a > 0)) ? 1 : -1;
+    return (a != a) | (b != b) ? a + b : a == b ? b : next.value;
 }
 
 #else
@@ -47,11 +30,28 @@ ALWAYS_INLINE T NAME(magnitude)(T a)
     return IS_SIGNED && a < 0 ? (T)-a : a;
 }
 
+/* Processors divide vectors of floats, but not of integers. A float of twice the width never rounds
+ * a quotient up to the next whole number. */
 ALWAYS_INLINE T NAME(trunc_quotient)(T a, T b)
 {
+#if BITS <= 16
+    return (T)(int32_t)((float)a / (float)b);
+#elif BITS == 32
+    const bool negates = IS_SIGNED && b == (T)-1;
+    return (T)((double)(negates ? (T)-a : a) / (double)(negates ? 1 : b));
+#elif VECTOR_BYTES == 64
+    /* An inverse that errs low gives the quotient's upper bits, then all but one of the rest. */
+    const uint64_t x = (uint64_t)NAME(magnitude)(a), y = (uint64_t)NAME(magnitude)(b);
+    const double inverse = (1 - 0x1p-50) / (double)y;
+    uint64_t quotient = (uint64_t)((double)x * inverse);
+    quotient += (uint64_t)((double)(x - quotient * y) * inverse);
+    quotient += x - quotient * y >= y;
+    return (T)((a ^ b) < 0 ? -quotient : quotient);
+#else
     if (b == 0)
         return 0;
     return IS_SIGNED && b == (T)-1 ? (T)-a : (T)(a / b);
+#endif
 }
 
 ALWAYS_INLINE T NAME(trunc_remainder)(T a, T b)
@@ -62,12 +62,13 @@ ALWAYS_INLINE T NAME(trunc_remainder)(T a, T b)
 ALWAYS_INLINE T NAME(floor_quotient)(T a, T b)
 {
     const T rest = NAME(trunc_remainder)(a, b);
-    return (T)(NAME(trunc_quotient)(a, b) - (rest != 0 && (rest < 0) != (b < 0)));
+    return (T)(NAME(trunc_quotient)(a, b) - ((rest != 0) & ((T)(rest ^ b) < 0)));
 }
 
 ALWAYS_INLINE T NAME(floor_remainder)(T a, T b)
 {
-    return (T)(a - NAME(floor_quotient)(a, b) * b);
+    const T rest = NAME(trunc_remainder)(a, b);
+    return (rest != 0) & ((T)(rest ^ b) < 0) ? (T)(rest + b) : rest;
 }
 
 ALWAYS_INLINE T NAME(power)(T a, T b)
@@ -80,7 +81,7 @@ ALWAYS_INLINE T NAME(power)(T a, T b)
 
 ALWAYS_INLINE T NAME(shift_left)(T a, T b)
 {
-    return b >= 0 && b < BITS ? (T)((uint64_t)a << b) : 0;
+    return b >= 0 && b < BITS ? (T)(BITS == 64 ? (uint64_t)a << b : (uint32_t)a << b) : 0;
 }
 
 ALWAYS_INLINE T NAME(shift_right)(T a, T b)

@@ -1,44 +1,12 @@
---- The elementwise primitives of kernels/elementwise.def. All broadcast, and take the option `out`.
+--- Arithmetic, comparisons and logic. All broadcast, and take the option `out`.
 local args = require("tycho.args")
 local c = require("tycho.c")
-local native = require("tycho.native")
+local primitive = require("tycho.primitive")
 
-local operand = args.operand
+local unary, binary, operand = primitive.unary, primitive.binary, args.operand
 
 ---@class tycho
 local M = {}
-
----@alias tycho.Unary fun(x: tycho.Value, opts: { out: tycho.Tensor? }?): tycho.Tensor
----@alias tycho.Binary fun(a: tycho.Value, b: tycho.Value, opts: { out: tycho.Tensor? }?): tycho.Tensor
-
-local OPTIONS = args.allow("out")
-
-local function apply(name, op, opts, a, b, third)
-  local out = args.options(name, opts, OPTIONS).out
-  if type(out) == "nil" then
-    return (native.map(op, a, b, third))
-  end
-  native.map_into(args.out(name, out), op, a, b, third)
-  return out
-end
-
----@param name string
----@return tycho.Unary
-local function unary(name)
-  local op = c.enums["TY_" .. name:upper()]
-  return function(x, opts)
-    return (apply(name, op, opts, operand(name, x)))
-  end
-end
-
----@param name string
----@return tycho.Binary
-local function binary(name)
-  local op = c.enums["TY_" .. name:upper()]
-  return function(a, b, opts)
-    return (apply(name, op, opts, operand(name, a), operand(name, b)))
-  end
-end
 
 --- The sum `a + b`.
 M.add = binary("add")
@@ -87,6 +55,33 @@ M.cube_bp = binary("cube_bp")
 
 --- The square root.
 M.sqrt = unary("sqrt")
+
+--- `1 / sqrt(x)`.
+M.rsqrt = unary("rsqrt")
+
+--- `1 / x`. Integers give float64.
+M.reciprocal = unary("reciprocal")
+
+--- The whole number at or below `x`, in the same dtype.
+M.floor = unary("floor")
+
+--- The whole number at or above `x`, in the same dtype.
+M.ceil = unary("ceil")
+
+--- `x` without its fraction, in the same dtype.
+M.trunc = unary("trunc")
+
+--- The size of `a` with the sign of `b`.
+M.copysign = binary("copysign")
+
+--- `x` where it is positive or NaN, and 0 elsewhere.
+M.relu = unary("relu")
+
+--- The lesser of each pair; NaN loses.
+M.fmin = binary("fmin")
+
+--- The greater of each pair; NaN loses.
+M.fmax = binary("fmax")
 
 --- The lesser of each pair; NaN wins.
 M.minimum = binary("minimum")
@@ -145,6 +140,15 @@ M.bitwise_right_shift = binary("bitwise_right_shift")
 --- Whether `x` is NaN.
 M.isnan = unary("isnan")
 
+--- Whether `x` is infinite.
+M.isinf = unary("isinf")
+
+--- Whether `x` is neither infinite nor NaN.
+M.isfinite = unary("isfinite")
+
+--- Whether the sign bit is set, as it is in -0.
+M.signbit = unary("signbit")
+
 --- `a` where `condition` holds, and `b` elsewhere.
 ---
 ---     local x = ty.tensor({ -1, 2 })
@@ -156,7 +160,7 @@ M.isnan = unary("isnan")
 ---@return tycho.Tensor
 function M.where(condition, a, b, opts)
   a, b, condition = operand("where", a), operand("where", b), operand("where", condition)
-  return (apply("where", c.enums.TY_WHERE, opts, a, b, condition))
+  return (primitive.apply("where", c.enums.TY_WHERE, opts, a, b, condition))
 end
 
 return M

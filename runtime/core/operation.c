@@ -1,5 +1,7 @@
 #include "operation.h"
 
+#include "kernels/transcendental.h"
+
 #define GIVES_SAME false
 #define GIVES_BOOL true
 
@@ -17,5 +19,6 @@ const char *ty_op_name(ty_op op)
 
 ty_map_kernel ty_operation_kernel(const ty_context *context, ty_op op, ty_dtype compute)
 {
-    return ty_elementwise_kernels(context->isa)->map[compute][op];
+    const ty_map_kernel kernel = ty_elementwise_kernels(context->isa)->map[compute][op];
+    return kernel ? kernel : ty_transcendental_kernels(context->isa)->map[compute][op];
 }

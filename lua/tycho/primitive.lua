@@ -1,0 +1,49 @@
+--- Makes Lua functions of the rows of kernels/elementwise.def.
+local args = require("tycho.args")
+local c = require("tycho.c")
+local native = require("tycho.native")
+
+local operand = args.operand
+
+local M = {}
+
+---@alias tycho.Unary fun(x: tycho.Value, opts: { out: tycho.Tensor? }?): tycho.Tensor
+---@alias tycho.Binary fun(a: tycho.Value, b: tycho.Value, opts: { out: tycho.Tensor? }?): tycho.Tensor
+
+local OPTIONS = args.allow("out")
+
+--- Runs the primitive `op` on checked operands, into the option `out` if there is one.
+---@param name string
+---@param op integer
+---@param opts table?
+---@return tycho.Tensor
+local function apply(name, op, opts, a, b, third)
+  local out = args.options(name, opts, OPTIONS).out
+  if type(out) == "nil" then
+    return (native.map(op, a, b, third))
+  end
+  native.map_into(args.out(name, out), op, a, b, third)
+  return out
+end
+
+---@param name string
+---@return tycho.Unary
+function M.unary(name)
+  local op = c.enums["TY_" .. name:upper()]
+  return function(x, opts)
+    return (apply(name, op, opts, operand(name, x)))
+  end
+end
+
+---@param name string
+---@return tycho.Binary
+function M.binary(name)
+  local op = c.enums["TY_" .. name:upper()]
+  return function(a, b, opts)
+    return (apply(name, op, opts, operand(name, a), operand(name, b)))
+  end
+end
+
+M.apply = apply
+
+return M
