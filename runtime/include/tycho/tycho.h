@@ -4,6 +4,7 @@
 
 #include "tycho/core.h"
 
+#include "tycho/algebra.h"
 #include "tycho/compute.h"
 #include "tycho/external.h"
 
