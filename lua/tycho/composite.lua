@@ -12,9 +12,9 @@ local OUT = args.allow("out")
 
 local LARGEST = {
   float16 = 65504,
-  bfloat16 = 0x1.fep127,
-  float32 = 0x1.fffffep127,
-  float64 = 0x1.fffffffffffffp1023,
+  bfloat16 = (2 - 2 ^ -7) * 2 ^ 127,
+  float32 = (2 - 2 ^ -23) * 2 ^ 127,
+  float64 = (2 - 2 ^ -52) * 2 ^ 1023,
 }
 
 --- Of half-precision dtypes: the spacing above 1, and the least positive value.
@@ -121,7 +121,10 @@ function M.clip(x, low, high, opts)
   if type(low) ~= "nil" then
     x = ty.maximum(x, low)
   end
-  return finish("clip", opts, type(high) == "nil" and x or ty.minimum(x, high))
+  if type(high) ~= "nil" then
+    x = ty.minimum(x, high)
+  end
+  return finish("clip", opts, x)
 end
 
 local nearest = primitive.unary("round")

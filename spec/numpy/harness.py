@@ -107,7 +107,7 @@ class Case:
         for dtypes, shapes, values in self.settings():
             inputs = {
                 name: np.array(values(rng, shape, np.dtype(dtype)), dtype)
-                for name, dtype, shape in zip(self.operands, dtypes, shapes)
+                for name, dtype, shape in zip(self.operands, dtypes, shapes, strict=True)
             }
             operands = list(inputs.values())
             for name, extra in self.extras.items():

@@ -1,4 +1,3 @@
-import numpy as np
 from harness import FLOATS, INTEGERS, case, extreme, nonfinite, small
 
 FEW = ["bool", "int8", "uint64", "float16", "float32", "float64"]
