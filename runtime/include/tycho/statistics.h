@@ -1,0 +1,47 @@
+/* Order statistics, running totals and reductions by group. Results that are positions are int64,
+ * and count from `origin`. */
+#ifndef TYCHO_STATISTICS_H
+#define TYCHO_STATISTICS_H
+
+#include "tycho/compute.h"
+
+typedef int32_t ty_order;
+enum {
+    TY_ASCENDING,  /* NaN last */
+    TY_DESCENDING, /* NaN last */
+    TY_DESCENDING_NAN_FIRST,
+    TY_ORDER_COUNT
+};
+
+/* Sorts along an axis. -0 counts as less than 0. */
+TY_API ty_status ty_sort(ty_context *context, ty_tensor **result, ty_tensor *x, int32_t axis,
+                         ty_order order);
+
+/* The first `count` positions along an axis in a stable sort. */
+TY_API ty_status ty_argsort(ty_context *context, ty_tensor **result, ty_tensor *x, int32_t axis,
+                            ty_order order, int64_t count, int64_t origin);
+
+/* What an ascending sort along the last axis would put at `ranks`, which start at 0. They are one
+ * number, which removes that axis; or m for all rows; or have the shape of `x` with m last. With
+ * `interpolate`, a fractional rank blends its two neighbours in float64, which a weak rank lets
+ * floats round to their own dtype; otherwise it is rounded down. A row that holds NaN gives NaN,
+ * unless `skip_nan` is set. */
+TY_API ty_status ty_order_statistics(ty_context *context, ty_tensor **result, ty_tensor *x,
+                                     ty_tensor *ranks, bool interpolate, bool skip_nan);
+
+/* The position of the first TY_MIN or TY_MAX along an axis, where NaN wins. Axis -1 means all
+ * elements in row-major order. */
+TY_API ty_status ty_arg_reduce(ty_context *context, ty_tensor **result, ty_reduction reduction,
+                               ty_tensor *x, int32_t axis, bool keepdims, int64_t origin);
+
+/* The running TY_SUM or TY_PROD along an axis, with the dtypes of ty_reduce. */
+TY_API ty_status ty_scan(ty_context *context, ty_tensor **result, ty_reduction reduction,
+                         ty_tensor *x, int32_t axis);
+
+/* The TY_SUM, TY_MIN or TY_MAX of each of `count` groups. `x` broadcasts to the shape of `groups`,
+ * whose integers number the groups from `origin`. An empty group gives the reduction's identity.
+ * Sums are float64, int64 or uint64. */
+TY_API ty_status ty_group_reduce(ty_context *context, ty_tensor **result, ty_reduction reduction,
+                                 ty_tensor *x, ty_tensor *groups, int64_t count, int64_t origin);
+
+#endif
