@@ -66,11 +66,14 @@ ALWAYS_INLINE V NAME(atanh)(V x)
     return SIGNED_AS(NAME(log1p)((size + size) / (1 - size)) * (T)0.5, x);
 }
 
-/* Equal infinities have no difference, hence the test for equality. */
+/* The exponential magnifies the rounding of the gap, so that is carried along. Equal infinities
+ * have no gap, hence the test for equality. */
 ALWAYS_INLINE V NAME(logaddexp)(V a, V b)
 {
-    const V gap = CHOOSE(a == b, SPLAT(0), ABS(a - b));
-    return CHOOSE(a > b, a, b) + NAME(log1p)(NAME(exp)(-gap));
+    const V larger = CHOOSE(a > b, a, b), smaller = CHOOSE(a > b, b, a);
+    const V gap = smaller - larger, back = gap - smaller;
+    const V lost = CHOOSE(gap > -EXP_LIMIT, (smaller - (gap - back)) - (larger + back), SPLAT(0));
+    return larger + NAME(log1p)(NAME(exp_sum)(CHOOSE(a == b, SPLAT(0), gap), lost));
 }
 
 /* Takes whole powers of 8 out, guesses the root of the rest, and refines that by Halley's method.

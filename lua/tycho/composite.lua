@@ -133,7 +133,7 @@ local ROUND_OPTIONS = args.allow("decimals", "out")
 local function round_float(x, decimals)
   local unit = 10 ^ math.abs(decimals)
   if decimals < 0 then
-    return unit == math.huge and x * 0 or nearest(x / unit) * unit
+    return unit == math.huge and ty.where(x:isfinite(), x * 0, x) or nearest(x / unit) * unit
   end
   -- A value that overflows when scaled has no digits that far down.
   local scaled = x * unit
