@@ -229,11 +229,12 @@ describe("integer division", function()
   it("matches C's on operands of every size", function()
     math.randomseed(1)
     local function any_bits()
-      local bits = math.random(0, 2 ^ 32 - 1) * 0x100000000ULL + math.random(0, 2 ^ 32 - 1)
+      local bits = ffi.cast("uint64_t", math.random(0, 2 ^ 32 - 1)) * 2 ^ 32
+        + math.random(0, 2 ^ 32 - 1)
       return bit.arshift(bits, math.random(0, 1) * math.random(0, 63))
     end
     for _, dtype in ipairs(support.INTEGERS) do
-      local wide = dtype:find("^u") and 0ULL or 0LL
+      local wide = dtype:find("^u") and "uint64_t" or "int64_t"
       local a = support.generate({ 4000 }, "uint64", any_bits):astype(dtype)
       local b = support.generate({ 4000 }, "uint64", any_bits):astype(dtype)
       b = ty.where(b:eq(0), 3, b)
@@ -254,7 +255,8 @@ describe("fmod", function()
       local function draw()
         return (math.random() - 0.5) * 2 ^ math.random(0, range)
       end
-      local a, b = support.generate({ 20000 }, dtype, draw), support.generate({ 20000 }, dtype, draw)
+      local a, b =
+        support.generate({ 20000 }, dtype, draw), support.generate({ 20000 }, dtype, draw)
       support.assert_values(plain_loop(FOR_ALL.fmod, a, b, dtype), flat(a:fmod(b)), nil, dtype)
     end
   end)

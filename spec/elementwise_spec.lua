@@ -78,7 +78,13 @@ describe("a binary operation", function()
   end)
 
   it("refuses to write to a broadcast view", function()
-    assert_fails("broadcast", ty.add, 1, ty.ones({ 2, 3 }), { out = ty.ones(3):broadcast_to({ 2, 3 }) })
+    assert_fails(
+      "broadcast",
+      ty.add,
+      1,
+      ty.ones({ 2, 3 }),
+      { out = ty.ones(3):broadcast_to({ 2, 3 }) }
+    )
   end)
 end)
 
@@ -145,8 +151,9 @@ describe("round", function()
   end)
 
   it("is exact on integers beyond 2^53", function()
-    local x = ty.tensor({ 9007199254740995LL, -9007199254741005LL }, "int64")
-    assert_values({ 9007199254741000LL, -9007199254741000LL }, flat(x:round({ decimals = -1 })))
+    local x = ty.tensor({ 4, 5, 6, 15 }, "int64") + 1e18
+    assert.same({ 0, 0, 10, 20 }, flat(x:round({ decimals = -1 }) - 1e18))
+    assert.same({ 0, 0, -10, -20 }, flat((-x):round({ decimals = -1 }) + 1e18))
   end)
 end)
 
@@ -169,7 +176,12 @@ describe("composed functions", function()
       assert_fails(name .. ": unknown option", ty[name], 1, { axis = 1 })
     end
     assert_fails("isclose: rtol must be at least 0", ty.isclose, 1, 1, { rtol = -1 })
-    assert_fails("allclose: shapes [2] and [3] do not broadcast", ty.allclose, { 1, 2 }, { 1, 2, 3 })
+    assert_fails(
+      "allclose: shapes [2] and [3] do not broadcast",
+      ty.allclose,
+      { 1, 2 },
+      { 1, 2, 3 }
+    )
     assert_fails("clip: shapes [2] and [3] do not broadcast", ty.clip, { 1, 2 }, { 1, 2, 3 })
   end)
 end)

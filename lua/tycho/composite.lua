@@ -24,6 +24,25 @@ local function finish(name, opts, result)
   return opts.out and args.deliver(name, opts.out, result) or result
 end
 
+--- Raises under the composite's name what its first primitive would raise under its own.
+local function check_shapes(name, a, b)
+  if not (ty.is_tensor(a) and ty.is_tensor(b)) then
+    return
+  end
+  local left, right = a.shape, b.shape
+  for back = 0, math.min(#left, #right) - 1 do
+    local m, n = left[#left - back], right[#right - back]
+    if m ~= n and m ~= 1 and n ~= 1 then
+      errors.raise(
+        "%s: shapes %s and %s do not broadcast",
+        name,
+        errors.shape(left),
+        errors.shape(right)
+      )
+    end
+  end
+end
+
 --- A function that computes `formula` in at least float32, and gives the dtype that `sqrt` would.
 ---@param name string
 ---@param formula fun(x: tycho.Tensor): tycho.Tensor
@@ -119,9 +138,11 @@ function M.clip(x, low, high, opts)
     return finish("clip", opts, x:astype(dtype))
   end
   if type(low) ~= "nil" then
+    check_shapes("clip", x, low)
     x = ty.maximum(x, low)
   end
   if type(high) ~= "nil" then
+    check_shapes("clip", x, high)
     x = ty.minimum(x, high)
   end
   return finish("clip", opts, x)
@@ -184,7 +205,8 @@ function M.nextafter(a, b, opts)
     local from, to = ty.astype(a, dtype):astype("float64"), ty.astype(b, dtype):astype("float64")
     local step = ty.maximum(from:abs() * (0.625 * HALF[dtype][1]), HALF[dtype][2])
     local moved = ty.where(from:isinf(), LARGEST[dtype], from + (to - from):sign() * step)
-    result = ty.where(from:lt(to):logical_or(from:gt(to)), moved:astype(dtype):copysign(result), result)
+    result =
+      ty.where(from:lt(to):logical_or(from:gt(to)), moved:astype(dtype):copysign(result), result)
   end
   return finish("nextafter", opts, result)
 end
@@ -231,6 +253,7 @@ local function close(name, a, b, opts)
   a, b, opts = args.operand(name, a), args.operand(name, b), args.options(name, opts, CLOSE_OPTIONS)
   local rtol = tolerance(name, "rtol", opts.rtol, 1e-5)
   local atol = tolerance(name, "atol", opts.atol, 1e-8)
+  check_shapes(name, a, b)
   -- Integers would wrap in the difference.
   if ty.is_tensor(b) and not LARGEST[b.dtype] then
     b = b:astype("float64")

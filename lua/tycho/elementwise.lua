@@ -32,8 +32,16 @@ M.remainder = binary("remainder")
 --- The remainder with the sign of `a`.
 M.fmod = binary("fmod")
 
---- The power `a ^ b`. The exponents 2 and 3 multiply.
-M.pow = binary("pow")
+local power = binary("pow")
+
+--- The power `a ^ b`. The exponents 2, 3 and 4 multiply, and 0.5 takes the square root.
+---@type tycho.Binary
+function M.pow(a, b, opts)
+  if rawequal(b, 4) then
+    return (power(power(a, 2), 2, opts))
+  end
+  return (power(a, b, opts))
+end
 
 --- The negation `-x`.
 M.neg = unary("neg")

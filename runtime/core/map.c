@@ -53,7 +53,7 @@ static ty_status choose_dtype(call *c)
     return TY_OK;
 }
 
-/* Powers that multiplication or a square root gives exactly and far sooner. */
+/* Powers that a multiplication, a division or a square root gives far sooner. */
 static void simplify_power(call *c)
 {
     const ty_tensor *exponent = c->operands[1];
@@ -64,6 +64,9 @@ static void simplify_power(call *c)
     ty_convert(&value, TY_FLOAT64, ty_data(exponent), exponent->dtype);
     if (value == 2 || value == 3 || value == 0.5) {
         c->op = value == 2 ? TY_SQUARE : value == 3 ? TY_CUBE : TY_SQRT;
+        c->count = 1;
+    } else if (value == -1 && ty_is_float(c->dtype)) {
+        c->op = TY_RECIPROCAL;
         c->count = 1;
     }
 }

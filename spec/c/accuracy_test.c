@@ -47,20 +47,44 @@ typedef struct {
 } reference;
 
 static const reference REFERENCES[] = {
-    {TY_EXP, expl, NULL}, {TY_EXP2, exp2l, NULL}, {TY_EXPM1, expm1l, NULL}, {TY_LOG, logl, NULL},
-    {TY_LOG1P, log1pl, NULL}, {TY_LOG2, log2l, NULL}, {TY_LOG10, log10l, NULL},
-    {TY_CBRT, cbrtl, NULL}, {TY_RSQRT, rsqrt, NULL}, {TY_SIN, sinl, NULL}, {TY_COS, cosl, NULL},
-    {TY_TAN, tanl, NULL}, {TY_ASIN, asinl, NULL}, {TY_ACOS, acosl, NULL}, {TY_ATAN, atanl, NULL},
-    {TY_SINH, sinhl, NULL}, {TY_COSH, coshl, NULL}, {TY_TANH, tanhl, NULL},
-    {TY_ASINH, asinhl, NULL}, {TY_ACOSH, acoshl, NULL}, {TY_ATANH, atanhl, NULL},
-    {TY_SIGMOID, sigmoid, NULL}, {TY_ERF, erfl, NULL}, {TY_ERFC, erfcl, NULL},
-    {TY_NORMAL_CDF, normal_cdf, NULL}, {TY_GELU, gelu, NULL}, {TY_POW, NULL, powl},
-    {TY_ATAN2, NULL, atan2l}, {TY_HYPOT, NULL, hypotl}, {TY_LOGADDEXP, NULL, logaddexp},
+    {TY_EXP, expl, NULL},
+    {TY_EXP2, exp2l, NULL},
+    {TY_EXPM1, expm1l, NULL},
+    {TY_LOG, logl, NULL},
+    {TY_LOG1P, log1pl, NULL},
+    {TY_LOG2, log2l, NULL},
+    {TY_LOG10, log10l, NULL},
+    {TY_CBRT, cbrtl, NULL},
+    {TY_RSQRT, rsqrt, NULL},
+    {TY_SIN, sinl, NULL},
+    {TY_COS, cosl, NULL},
+    {TY_TAN, tanl, NULL},
+    {TY_ASIN, asinl, NULL},
+    {TY_ACOS, acosl, NULL},
+    {TY_ATAN, atanl, NULL},
+    {TY_SINH, sinhl, NULL},
+    {TY_COSH, coshl, NULL},
+    {TY_TANH, tanhl, NULL},
+    {TY_ASINH, asinhl, NULL},
+    {TY_ACOSH, acoshl, NULL},
+    {TY_ATANH, atanhl, NULL},
+    {TY_SIGMOID, sigmoid, NULL},
+    {TY_ERF, erfl, NULL},
+    {TY_ERFC, erfcl, NULL},
+    {TY_NORMAL_CDF, normal_cdf, NULL},
+    {TY_GELU, gelu, NULL},
+    {TY_POW, NULL, powl},
+    {TY_ATAN2, NULL, atan2l},
+    {TY_HYPOT, NULL, hypotl},
+    {TY_LOGADDEXP, NULL, logaddexp},
 };
 
 /* Each comes with both signs. Among them are the points where a plain formula overflows early. */
-static const double EDGES[] = {0, 0.5, 1, 2, 3, 88.7, 89, 103, 709.7, 710, 744, 0x1p24 - 1,
-    0x1p53 - 1, 1e20, 3e38, FLT_MAX, DBL_MAX, FLT_MIN, DBL_MIN, FLT_TRUE_MIN, DBL_TRUE_MIN, INFINITY, NAN};
+static const double EDGES[] = {
+    0,        0.5,     1,       2,       3,          88.7,         89,
+    103,      709.7,   710,     744,     0x1p24 - 1, 0x1p53 - 1,   1e20,
+    3e38,     FLT_MAX, DBL_MAX, FLT_MIN, DBL_MIN,    FLT_TRUE_MIN, DBL_TRUE_MIN,
+    INFINITY, NAN};
 
 static double between(double low, double high)
 {
@@ -98,7 +122,8 @@ static double second_sample(ty_op op, bool single, double a)
 {
     if (op != TY_POW)
         return drand48() < 0.5 ? sample(single) : a * between(-4, 4);
-    const double b = drand48() < 0.5 ? sample(single) : between(-1, 1) * (single ? 104 : 745) / log(fabs(a));
+    const double b =
+        drand48() < 0.5 ? sample(single) : between(-1, 1) * (single ? 104 : 745) / log(fabs(a));
     return drand48() < 0.3 ? rint(b) : b;
 }
 
@@ -109,7 +134,8 @@ static void draw(double *a, double *b, ty_op op, bool single)
         const bool at_edge = i < edges * edges;
         const int row = i / edges, column = i % edges;
         a[i] = at_edge ? EDGES[row / 2] * (row % 2 ? -1 : 1) : sample(single);
-        b[i] = at_edge ? EDGES[column / 2] * (column % 2 ? -1 : 1) : second_sample(op, single, a[i]);
+        b[i] =
+            at_edge ? EDGES[column / 2] * (column % 2 ? -1 : 1) : second_sample(op, single, a[i]);
     }
 }
 
@@ -179,7 +205,8 @@ int main(int argc, char **argv)
             worst64 = fmax(worst64, worst_error(context, &REFERENCES[i], TY_FLOAT64));
         }
         if (argc > 1)
-            printf("%-12s float32 %.2f  float64 %.2f\n", ty_op_name(REFERENCES[i].op), worst32, worst64);
+            printf("%-12s float32 %.2f  float64 %.2f\n", ty_op_name(REFERENCES[i].op), worst32,
+                   worst64);
     }
     ty_context_free(context);
     return 0;

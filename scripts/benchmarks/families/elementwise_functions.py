@@ -33,11 +33,19 @@ for n, dtype in (64 * KI, "float32"), (300_007, "float64"):
     add(f"relu {size}", x, numpy="np.maximum(x, 0)", jax="jax.nn.relu(x)")
     gelu = dict(torch="torch.nn.functional.gelu(x)", jax="jax.nn.gelu(x, approximate=False)")
     add(f"gelu {size}", x, numpy=None, **gelu)
-    add(f"clip {size}", x, "x:clip(-1, 1)", **dict.fromkeys(["numpy", "torch", "jax"], "x.clip(-1, 1)"))
+    add(
+        f"clip {size}",
+        x,
+        "x:clip(-1, 1)",
+        **dict.fromkeys(["numpy", "torch", "jax"], "x.clip(-1, 1)"),
+    )
 
 for dtype in "int16", "int64":
     size = f"{dtype} 100003"
-    x, y = dict(x=integers(100_003, dtype, low=-9999, high=9999)), dict(y=integers(100_003, dtype, low=1))
+    x, y = (
+        dict(x=integers(100_003, dtype, low=-9999, high=9999)),
+        dict(y=integers(100_003, dtype, low=1)),
+    )
     add(f"remainder {size}", x | y)
     by_seven = dict.fromkeys(["numpy", "torch", "jax"], "x // 7")
     add(f"floor_divide by 7 {size}", x, "x:floor_divide(7)", **by_seven)
