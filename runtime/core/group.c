@@ -58,9 +58,10 @@ static ty_status reduce_parts(ty_context *context, const char *name, grouping *j
     ty_status status = ty_parallel(context, job->reader.workers, job->parts, reduce_part, job);
     for (int64_t part = 0; part < job->parts && status == TY_OK; part++) {
         if (job->strays[part].found)
-            status = ty_fail(context, TY_BAD_ARGUMENT,
-                             "%s: group %" PRId64 " is outside %" PRId64 "..%" PRId64, name,
-                             job->strays[part].group, job->origin, job->origin + job->count - 1);
+            status =
+                ty_fail(context, TY_BAD_ARGUMENT,
+                        "%s: %" PRId64 " is outside the %" PRId64 " groups that start at %" PRId64,
+                        name, job->strays[part].group, job->count, job->origin);
         else if (part > 0)
             job->merge.columns(job->totals, job->tables + (part - 1) * job->table_bytes, job->count,
                                false, NULL);
@@ -85,17 +86,16 @@ static ty_status check_groups(const char *name, const ty_tensor *x, const ty_ten
     return TY_OK;
 }
 
-ty_status ty_group_reduce(ty_context *context, ty_tensor **result, ty_reduction reduction,
-                          ty_tensor *x, ty_tensor *groups, int64_t count, int64_t origin)
+ty_status ty_group_reduce(ty_context *context, ty_tensor **result, const char *name,
+                          ty_reduction reduction, ty_tensor *x, ty_tensor *groups, int64_t count,
+                          int64_t origin)
 {
     if (reduction != TY_SUM && reduction != TY_MIN && reduction != TY_MAX)
         return ty_fail(context, TY_BAD_ARGUMENT, "group_reduce: unknown reduction %d", reduction);
     const ty_fold fold = reduction == TY_SUM   ? TY_FOLD_SUM
                          : reduction == TY_MIN ? TY_FOLD_MIN
                                                : TY_FOLD_MAX;
-    const char *name = reduction == TY_SUM   ? "group_sum"
-                       : reduction == TY_MIN ? "group_min"
-                                             : "group_max";
+    name = name ? name : "group_reduce";
     TY_TRY(ty_check_output(context, name, result));
     TY_TRY(ty_check_tensor(context, name, x));
     TY_TRY(ty_check_tensor(context, name, groups));

@@ -40,8 +40,9 @@ TY_API ty_status ty_scan(ty_context *context, ty_tensor **result, ty_reduction r
 
 /* The TY_SUM, TY_MIN or TY_MAX of each of `count` groups. `x` broadcasts to the shape of `groups`,
  * whose integers number the groups from `origin`. An empty group gives the reduction's identity.
- * Sums are float64, int64 or uint64. */
-TY_API ty_status ty_group_reduce(ty_context *context, ty_tensor **result, ty_reduction reduction,
-                                 ty_tensor *x, ty_tensor *groups, int64_t count, int64_t origin);
+ * Sums are float64, int64 or uint64. `name` starts the message of a failure. */
+TY_API ty_status ty_group_reduce(ty_context *context, ty_tensor **result, const char *name,
+                                 ty_reduction reduction, ty_tensor *x, ty_tensor *groups,
+                                 int64_t count, int64_t origin);
 
 #endif
