@@ -19,8 +19,8 @@ ALWAYS_INLINE T NAME(next_toward)(T a, T b)
         T value;
         PASTE(PASTE(int, BITS), _t) bits;
     } next = {a == 0 ? copysign(a, b) : a};
-    next.bits += (a == 0) | ((a < b) == (a > 0)) ? 1 : -1;
-    return (a != a) | (b != b) ? a + b : a == b ? b : next.value;
+    next.bits += ((a == 0) | ((a < b) == (a > 0))) ? 1 : -1;
+    return isunordered(a, b) ? a + b : a == b ? b : next.value;
 }
 
 #else
@@ -68,7 +68,7 @@ ALWAYS_INLINE T NAME(floor_quotient)(T a, T b)
 ALWAYS_INLINE T NAME(floor_remainder)(T a, T b)
 {
     const T rest = NAME(trunc_remainder)(a, b);
-    return (rest != 0) & ((T)(rest ^ b) < 0) ? (T)(rest + b) : rest;
+    return ((rest != 0) & ((T)(rest ^ b) < 0)) ? (T)(rest + b) : rest;
 }
 
 ALWAYS_INLINE T NAME(power)(T a, T b)

@@ -20,12 +20,9 @@ ALWAYS_INLINE V NAME(hypot)(V a, V b)
                   NAME(root)(MUL_ADD(x, x, y * y)) * back);
 }
 
-/* SLEEF takes ten times as long over a vector with a NaN or an infinity, so it gets 0 instead. */
-ALWAYS_INLINE V NAME(periodic)(V (*function)(V), V x)
-{
-    const V zero_or_nan = x - x;
-    return function(CHOOSE(zero_or_nan == 0, x, SPLAT(0))) - zero_or_nan;
-}
+/* SLEEF takes ten times as long over a vector with a NaN or an infinity, so it gets 0 instead.
+ * x - x then turns those lanes to NaN. */
+#define PERIODIC(name, x) (SLEEF(name)(CHOOSE(ABS(x) < INFINITY, x, SPLAT(0))) - ((x) - (x)))
 
 /* The last elements are padded to a whole vector, so they meet the same arithmetic as the rest. */
 ALWAYS_INLINE void NAME(apply)(V (*formula)(V, V), T *out, const T *a, const T *b, int64_t n)
