@@ -21,6 +21,7 @@ set(TYCHO_GENERATED ${PROJECT_BINARY_DIR}/generated)
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LUAJIT REQUIRED IMPORTED_TARGET luajit)
+pkg_check_modules(FORMATS REQUIRED IMPORTED_TARGET jansson zlib)
 pkg_check_modules(SLEEF REQUIRED IMPORTED_TARGET sleef)
 
 # Contraction is off so that a formula rounds the same way in vector and scalar code.

@@ -1,7 +1,7 @@
 # libtycho: kernels, core and file formats. It links no Lua.
 file(GLOB core_sources CONFIGURE_DEPENDS core/*.c io/*.c)
 add_library(tycho_objects OBJECT ${core_sources})
-set(core_libraries OpenMP::OpenMP_C PkgConfig::SLEEF m)
+set(core_libraries OpenMP::OpenMP_C PkgConfig::SLEEF PkgConfig::FORMATS m)
 target_link_libraries(tycho_objects PRIVATE ${core_libraries})
 
 add_library(tycho_core SHARED $<TARGET_OBJECTS:tycho_objects> ${TYCHO_KERNEL_OBJECTS})

@@ -6,6 +6,7 @@
 
 #include "tycho/algebra.h"
 #include "tycho/compute.h"
+#include "tycho/io.h"
 #include "tycho/statistics.h"
 #include "tycho/external.h"
 

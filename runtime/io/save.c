@@ -1,0 +1,70 @@
+/* Writing, whatever the format. */
+#include <string.h>
+
+#include "format.h"
+
+static ty_status check_names(ty_sink *sink)
+{
+    const ty_save_options *options = &sink->options;
+    for (int64_t i = 0; i < sink->count; i++) {
+        if (options->names ? !options->names[i] : options->format != TY_CSV)
+            return ty_fail_at(&sink->place, TY_BAD_ARGUMENT,
+                              "each tensor in a .%s file needs a name, as in { weights = x }",
+                              ty_formats[options->format]->name);
+    }
+    const char *repeated = NULL;
+    if (options->names)
+        TY_TRY(ty_find_repeated(&sink->place, options->names, sink->count, sizeof(char *),
+                                &repeated));
+    if (repeated)
+        return ty_fail_at(&sink->place, TY_BAD_ARGUMENT, "the name '%.100s' is repeated", repeated);
+    return TY_OK;
+}
+
+static ty_status check(ty_sink *sink)
+{
+    const ty_place *place = &sink->place;
+    const ty_save_options *options = &sink->options;
+    if (options->format <= TY_ANY_FORMAT || options->format >= TY_FORMAT_COUNT ||
+        !ty_formats[options->format])
+        return ty_fail_at(place, TY_BAD_ARGUMENT,
+                          "the name must end in .npy, .npz, .safetensors, .csv or .tsv, unless the "
+                          "option format is given");
+    if (sink->count < 0 || (sink->count > 0 && !sink->tensors) ||
+        (options->note_count > 0 && !options->notes))
+        return ty_fail_at(place, TY_BAD_ARGUMENT, "a list is NULL or has a negative length");
+    if (options->note_count > 0 && options->format != TY_SAFETENSORS)
+        return ty_fail_at(place, TY_BAD_ARGUMENT, "only a .safetensors file can hold metadata");
+    if (options->compress && options->format != TY_NPZ)
+        return ty_fail_at(place, TY_BAD_ARGUMENT,
+                          "compress is for .npz; to compress another format, end the name in .gz");
+    for (int64_t i = 0; i < sink->count; i++) {
+        TY_TRY(ty_check_tensor(place->context, "save", sink->tensors[i]));
+        if (options->is_text && options->is_text[i] && options->format != TY_CSV)
+            return ty_fail_at(place, TY_BAD_ARGUMENT, "only a CSV file can hold text");
+    }
+    return options->format == TY_NPY ? TY_OK : check_names(sink);
+}
+
+ty_status ty_save(ty_context *context, const char *path, int64_t count, ty_tensor *const *tensors,
+                  const ty_save_options *options)
+{
+    if (!context || !path || !*path)
+        return ty_fail(context, TY_BAD_ARGUMENT, "save: the path is empty");
+    ty_sink sink = {.place = {context, "save", strcmp(path, "-") ? path : "standard output", NULL},
+                    .count = count,
+                    .tensors = tensors,
+                    .options = options ? *options : (ty_save_options){0}};
+    if (sink.options.format == TY_ANY_FORMAT)
+        sink.options.format = ty_format_by_name(path);
+    ty_status status = check(&sink);
+    if (status == TY_OK) {
+        status = ty_output_open(&sink.output, &sink.place, path, ty_has_extension(path, "gz"));
+        if (status == TY_OK)
+            status = ty_formats[sink.options.format]->save(&sink);
+        status = ty_output_close(&sink.output, status);
+    }
+    ty_place_free(&sink.place);
+    /* What went into a pipe cannot be taken back, so this must not invite a second try. */
+    return status == TY_OUT_OF_MEMORY && sink.output.direct ? TY_SYSTEM_ERROR : status;
+}
