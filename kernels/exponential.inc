@@ -6,6 +6,8 @@
 /* LN2 in two parts. The first is short enough that its product with an exponent is exact. */
 #define LN2_HIGH BY_WIDTH(0x1.62e4p-1F, 0x1.62e42fefa38p-1)
 #define LN2_LOW BY_WIDTH(1.42860682e-6F, 5.4979230187083712e-14)
+/* What rounding to T takes from ROOT_TWO. */
+#define ROOT_TWO_LOW BY_WIDTH(2.42032342e-8F, -9.667293313e-17)
 /* Beyond this size, e^x is zero or infinite even after the factors that its callers apply. */
 #define EXP_LIMIT BY_WIDTH(110.0F, 756.0)
 /* Beyond this size, e^-x vanishes beside 1. */
@@ -108,20 +110,25 @@ ALWAYS_INLINE V NAME(erf)(V x)
     return SIGNED_AS(ABS(m), x);
 }
 
-/* factor * erfc(x * slope / 2) for x >= 0, where square_slope is exactly (slope / 2)^2. Scaling x
- * first would round it, and the exponential magnifies that error by x^2. The polynomial fits
+/* factor * erfc(z) for x >= 0, where z is x / sqrt(2) if `standard`, otherwise x. Scaling x first
+ * would round it, and the exponential magnifies that error by x^2. The polynomial fits
  * (1 + 2z) e^(z^2) erfc(z) - 1, which varies little, in terms of z / (z + 3) - 1/2. */
-ALWAYS_INLINE V NAME(gaussian_tail)(V x, V factor, T slope, T square_slope)
+ALWAYS_INLINE V NAME(gaussian_tail)(V x, V factor, bool standard)
 {
+    const T slope = standard ? (T)ROOT_TWO : 2; /* of 2z in x */
     const T end = BY_WIDTH(21.0F, 55.0) / slope;
     factor = CHOOSE(x > end, SPLAT(0), factor);
     x = AT_MOST(x, end);
-    const V half = x * -square_slope;
-    const NAME(scaled) e = NAME(exp_parts)(half * x, NAME(product_error)(half, x, half * x));
+    const V scaled = x * (T)(standard ? -0.5 : -1);
+    const NAME(scaled) e = NAME(exp_parts)(scaled * x, NAME(product_error)(scaled, x, scaled * x));
     const V q = POLYNOMIAL(erfc, x / (x + 6 / slope) - (T)0.5);
-    const V twice_z = x * slope;
-    const V inverse = 1 / (twice_z + 1);
-    const V inverse_error = MUL_ADD(-inverse, twice_z, 1 - inverse);
+    /* 1 / (1 + 2z) is inverse * (1 + inverse_error). */
+    const V twice_z = x * slope, inverse = 1 / (twice_z + 1);
+    V inverse_error = MUL_ADD(-inverse, twice_z, 1 - inverse);
+    if (standard) {
+        const V lost = NAME(product_error)(x, SPLAT(slope), twice_z);
+        inverse_error = MUL_ADD(-inverse, MUL_ADD(x, SPLAT(ROOT_TWO_LOW), lost), inverse_error);
+    }
     const V excess = MUL_ADD(e.excess, q, e.excess) + q;
     const V base = factor * inverse;
     return NAME(scale)(MUL_ADD(base, MUL_ADD(inverse_error, excess, inverse_error) + excess, base),
@@ -130,13 +137,13 @@ ALWAYS_INLINE V NAME(gaussian_tail)(V x, V factor, T slope, T square_slope)
 
 ALWAYS_INLINE V NAME(erfc)(V x)
 {
-    const V tail = NAME(gaussian_tail)(ABS(x), SPLAT(1), 2, 1);
+    const V tail = NAME(gaussian_tail)(ABS(x), SPLAT(1), false);
     return CHOOSE(x < 0, 2 - tail, tail);
 }
 
 /* factor times the standard normal distribution function. */
 ALWAYS_INLINE V NAME(times_normal_cdf)(V factor, V x)
 {
-    const V tail = NAME(gaussian_tail)(ABS(x), factor * (T)0.5, (T)ROOT_TWO, (T)0.5);
+    const V tail = NAME(gaussian_tail)(ABS(x), factor * (T)0.5, true);
     return CHOOSE(x > 0, factor - tail, tail);
 }
