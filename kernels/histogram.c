@@ -2,8 +2,6 @@
 
 #include "variant.h"
 
-_Static_assert(TY_TALLY_COPIES == 4, "the unrolling below assumes four copies");
-
 /* Sorted and constant data fill whole blocks with one slot. */
 static bool all_equal(const int32_t *slots, int64_t n)
 {
@@ -31,11 +29,18 @@ static void count(uint32_t *table, int64_t spacing, const int32_t *slots, int64_
         table[slots[i]]++;
 }
 
+static void add_counts(int64_t *totals, const uint32_t *counts, int64_t n)
+{
+    for (int64_t i = 0; i < n; i++)
+        totals[i] += counts[i];
+}
+
 #define TEMPLATE "histogram_typed.inc"
 #include "each_type.h"
 
 KERNEL_TABLE(histogram) = {
     .widen_range = {ALL_ENTRIES(widen_range)},
     .count = count,
+    .add_counts = add_counts,
     .weigh = {[TY_INT64] = weigh_i64, [TY_FLOAT64] = weigh_f64},
 };

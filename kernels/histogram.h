@@ -15,10 +15,14 @@ typedef struct {
 
 static inline void ty_range_join(ty_range *range, const ty_range *other)
 {
-    range->least_finite = fmin(range->least_finite, other->least_finite);
-    range->greatest_finite = fmax(range->greatest_finite, other->greatest_finite);
-    range->least = fmin(range->least, other->least);
-    range->greatest = fmax(range->greatest, other->greatest);
+    if (other->least_finite < range->least_finite)
+        range->least_finite = other->least_finite;
+    if (other->greatest_finite > range->greatest_finite)
+        range->greatest_finite = other->greatest_finite;
+    if (other->least < range->least)
+        range->least = other->least;
+    if (other->greatest > range->greatest)
+        range->greatest = other->greatest;
 }
 
 /* Consecutive values go to different copies of a table, so that a run in one slot does not wait on
@@ -35,10 +39,11 @@ struct ty_histogram_kernels {
     /* Adds 1 to the table for each slot. */
     void (*count)(uint32_t *table, int64_t spacing, const int32_t *slots, int64_t n);
 
-    /* Adds weights[i] to copy (first + i) % TY_TALLY_COPIES, so that sums do not depend on where
-     * blocks begin. Indexed by the dtype of table and weights: int64 or float64. */
+    void (*add_counts)(int64_t *totals, const uint32_t *counts, int64_t n);
+
+    /* Adds each weight to its slot. Indexed by the dtype of table and weights: int64 or float64. */
     void (*weigh[TY_DTYPE_COUNT])(void *table, int64_t spacing, const int32_t *slots,
-                                  const void *weights, int64_t first, int64_t n);
+                                  const void *weights, int64_t n);
 };
 TY_KERNEL_FAMILY(histogram)
 

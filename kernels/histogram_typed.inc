@@ -82,12 +82,12 @@ static void NAME(widen_range)(ty_range *range, const void *x, int64_t n)
 
 #if BITS == 64 && (IS_SIGNED || IS_FLOAT)
 static void NAME(weigh)(void *table, int64_t spacing, const int32_t *slots, const void *weights,
-                        int64_t first, int64_t n)
+                        int64_t n)
 {
     const T *weight = weights;
     T *copies[TY_TALLY_COPIES];
     for (int copy = 0; copy < TY_TALLY_COPIES; copy++)
-        copies[copy] = (T *)table + (first + copy) % TY_TALLY_COPIES * spacing;
+        copies[copy] = (T *)table + copy * spacing;
     int64_t i = 0;
     for (; i + TY_TALLY_COPIES <= n; i += TY_TALLY_COPIES) {
         for (int copy = 0; copy < TY_TALLY_COPIES; copy++)

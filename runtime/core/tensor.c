@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "bins.h"
 #include "expression.h"
 #include "external.h"
 #include "memory.h"
@@ -94,6 +95,8 @@ ty_storage *ty_storage_new(ty_context *context, int64_t bytes, bool zeroed)
 
 void ty_storage_free(ty_context *context, ty_storage *storage)
 {
+    if (storage->bins)
+        ty_bins_free(context, storage->bins);
     if (storage->loan)
         ty_end_loan(context, storage);
     ty_free(context, storage->data, storage->bytes);

@@ -4,6 +4,7 @@
 
 #include "dtype.h"
 
+typedef struct ty_bins ty_bins;
 typedef struct ty_expression ty_expression;
 typedef struct ty_loan ty_loan;
 
@@ -14,6 +15,7 @@ typedef struct {
     int32_t holders; /* of those, the ones that more than an expression keeps alive */
     ty_link readers; /* the operands of expressions that read it */
     uint64_t visit;
+    ty_bins *bins; /* the last search prepared from these elements; see bins.h */
     ty_loan *loan; /* if set, it owns the data; see external.h */
     bool exposed;  /* others have its address, so it is never read late and never moves */
     bool revoked;

@@ -5,6 +5,7 @@
 #include "tycho/core.h"
 
 #include "tycho/algebra.h"
+#include "tycho/binning.h"
 #include "tycho/compute.h"
 #include "tycho/io.h"
 #include "tycho/statistics.h"

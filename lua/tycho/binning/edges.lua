@@ -1,0 +1,148 @@
+--- Boundaries and edges as tensors: from what users give, or spaced over a range.
+local args = require("tycho.args")
+local c = require("tycho.c")
+local errors = require("tycho.errors")
+local ffi = require("ffi")
+local native = require("tycho.native")
+
+local C = c.enums
+local min, max = math.min, math.max
+
+local M = {}
+
+--- The greatest finite float64.
+M.LARGEST = 0x1.fffffffffffffp1023
+
+local Numbers = ffi.typeof("double[?]")
+local REUSED_COUNT = 8192
+local reused = Numbers(REUSED_COUNT) ---@type any
+local shape = ffi.new("int64_t[1]") ---@type any
+
+---@return any
+local function room_for(count)
+  return count <= REUSED_COUNT and reused or Numbers(count)
+end
+
+local function tensor_of(values, count)
+  shape[0] = count
+  return (native.new(C.TY_FLOAT64, 1, shape, values))
+end
+
+--- Whether a number or a 64-bit cdata is exactly a float64.
+local function fits_float64(value)
+  if type(value) ~= "cdata" then
+    return true
+  end
+  while value ~= 0 and value % 2 == 0 do
+    value = value / 2
+  end
+  return math.abs(tonumber(value) --[[@as number]]) < 2 ^ 53
+end
+
+local function refuse_rounding(name, list)
+  for i = 1, #list do
+    if not fits_float64(list[i]) then
+      errors.raise("%s: float64 cannot hold %s, at position %d", name, tostring(list[i]), i)
+    end
+  end
+end
+
+--- A tensor as it is, or a list as a tensor of the very same values.
+---@param name string
+---@param given any
+---@return tycho.Tensor
+function M.given(name, given)
+  if type(given) ~= "table" or getmetatable(given) or #given == 0 then
+    return (args.tensor(name, given))
+  end
+  local values = room_for(#given)
+  for i = 1, #given do
+    if type(given[i]) ~= "number" then
+      local tensor = args.tensor(name, given)
+      if tensor.dtype == "float64" then
+        refuse_rounding(name, given)
+      end
+      return tensor
+    end
+    values[i - 1] = given[i]
+  end
+  return (tensor_of(values, #given))
+end
+
+--- The same as a new float64 tensor. Integers that would have to be rounded are refused.
+---@param name string
+---@param given any
+---@return tycho.Tensor
+function M.given_as_float64(name, given)
+  local tensor = M.given(name, given)
+  if tensor.ndim ~= 1 or tensor.size < 2 then
+    errors.raise("%s: expected a list of 2 or more edges, got %s", name, errors.shape(tensor.shape))
+  elseif tensor.dtype == "int64" or tensor.dtype == "uint64" then
+    refuse_rounding(name, tensor:totable())
+  end
+  return (native.cast(tensor, C.TY_FLOAT64))
+end
+
+--- Checks a number of bins.
+---@param name string
+---@param what string
+---@param value any
+---@param default integer?
+---@return integer
+function M.bin_count(name, what, value, default)
+  local bins = args.integer(name, what, value, default, 1)
+  if bins >= C.TY_MAX_BOUNDARIES then
+    errors.raise("%s: %s must be at most %d, got %d", name, what, C.TY_MAX_BOUNDARIES - 1, bins)
+  end
+  return bins
+end
+
+--- Makes a spacing from a loop that writes edges 1 to bins - 1, given a finite range.
+---@param fill fun(values: any, low: number, high: number, bins: integer)
+---@return fun(low: number, high: number, bins: integer): tycho.Tensor
+local function spacing(fill)
+  return function(low, high, bins)
+    local values = room_for(bins + 1)
+    values[0], values[bins] = low, high
+    fill(values, low, min(high, M.LARGEST), bins)
+    return (tensor_of(values, bins + 1))
+  end
+end
+
+--- Halving keeps the width of a range finite.
+local function scale_for(low, high)
+  return high - low == math.huge and 2 or 1
+end
+
+--- `bins + 1` edges from `low` to `high`, rounded as NumPy's linspace rounds them.
+M.linear = spacing(function(values, low, high, bins)
+  local scale = scale_for(low, high)
+  local start, step = low / scale, (high / scale - low / scale) / bins
+  for i = 1, bins - 1 do
+    values[i] = min((i * step + start) * scale, high)
+  end
+end)
+
+--- The same, rounded as `low + (i / bins) * (high - low)`.
+M.proportional = spacing(function(values, low, high, bins)
+  local scale = scale_for(low, high)
+  local start, width = low / scale, high / scale - low / scale
+  for i = 1, bins - 1 do
+    values[i] = min((start + i / bins * width) * scale, high)
+  end
+end)
+
+--- `bins + 1` edges in a constant ratio, from a positive `low` to `high`.
+M.geometric = spacing(function(values, low, high, bins)
+  local ratio = high / low
+  local span = ratio < math.huge and math.log(ratio) or math.log(high) - math.log(low)
+  local previous = low
+  for i = 1, bins - 1 do
+    -- The whole factor can overflow where the edge does not.
+    local root = math.exp(i / bins * span / 4)
+    previous = min(max(low * root * root * root * root, previous), high)
+    values[i] = previous
+  end
+end)
+
+return M

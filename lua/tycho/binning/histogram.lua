@@ -1,0 +1,93 @@
+--- NumPy's histogram, with exact comparisons and one histogram per slice.
+local args = require("tycho.args")
+local c = require("tycho.c")
+local edges = require("tycho.binning.edges")
+local errors = require("tycho.errors")
+local native = require("tycho.native")
+local tally = require("tycho.binning.tally")
+local ty = require("tycho")
+
+---@class tycho
+local M = {}
+
+---@class tycho.HistogramOptions
+---@field bins tycho.Value? A number of equal bins (10), or their edges.
+---@field range number[]? `{ low, high }` for a number of bins; by default the finite values' range.
+---@field weights tycho.Value? Summed in place of counts; broadcast to the shape of `x`.
+---@field density boolean? Divides by the total inside the range and by each bin's width.
+---@field axis tycho.Axes? Counts along these axes, with a histogram per position along the others.
+
+local NAME = "histogram"
+local OPTIONS = args.allow("bins", "range", "weights", "density", "axis")
+
+local function given_range(range)
+  if ty.is_tensor(range) then
+    range = range:totable()
+  end
+  if type(range) ~= "table" or #range ~= 2 then
+    errors.raise("histogram: range must be { low, high }, got %s", errors.show(range))
+  end
+  local low, high = args.number(NAME, "range", range[1]), args.number(NAME, "range", range[2])
+  if not (low <= high and low > -math.huge and high < math.huge) then
+    errors.raise("histogram: range must be finite and in order, got { %s, %s }", low, high)
+  end
+  return low, high
+end
+
+local function choose_edges(x, bins, range)
+  if ty.is_tensor(bins) and bins.ndim > 0 or not ty.is_tensor(bins) and type(bins) == "table" then
+    return (edges.given_as_float64(NAME, bins))
+  end
+  bins = edges.bin_count(NAME, "bins", bins, 10)
+  local low, high
+  if type(range) == "nil" then
+    low, high = tally.finite_range(x)
+  else
+    low, high = given_range(range)
+  end
+  if low > high then
+    low, high = 0, 1
+  elseif low == high then
+    low, high = low - 0.5, high + 0.5
+  end
+  return (edges.linear(low, high, bins))
+end
+
+local function kept_sizes(x, axes)
+  local sizes = {}
+  for axis, size in ipairs(x.shape) do
+    if math.floor(axes / 2 ^ (axis - 1)) % 2 == 0 then
+      sizes[#sizes + 1] = size
+    end
+  end
+  return sizes
+end
+
+local function to_density(counts, bin_edges)
+  local widths = bin_edges[{ { 2, -1 } }] - bin_edges[{ { 1, -2 } }]
+  return counts / widths / counts:sum({ axis = -1, keepdims = true })
+end
+
+--- Counts the elements in each bin. Bins include their lower edge, and the last one its upper edge
+--- too. With what is `under`, `over` or `nan`, the counts sum to the size.
+---
+---     ty.histogram(ty.tensor({ 1, 2, 2, 5 }), { bins = 4, range = { 0, 8 } })
+---@param x tycho.Value
+---@param opts tycho.HistogramOptions?
+---@return tycho.Tensor counts int64; float64 with floating weights or `density`.
+---@return tycho.Tensor edges float64.
+---@return tycho.Outside outside
+function M.histogram(x, opts)
+  x, opts = args.tensor(NAME, x), args.options(NAME, opts, OPTIONS)
+  local density = args.boolean(NAME, "density", opts.density)
+  local weights = type(opts.weights) ~= "nil" and args.tensor(NAME, opts.weights) or nil
+  local axes = args.axis_mask(NAME, opts.axis, x.ndim)
+  local bin_edges = choose_edges(x, opts.bins, opts.range)
+
+  local tallies = tally.new_table(bin_edges.size - 1, weights, opts.axis and kept_sizes(x, axes))
+  native.tally(tallies, x, weights, bin_edges, c.enums.TY_BINS_CLOSED, axes)
+  local counts, outside = tally.split(tallies)
+  return density and to_density(counts, bin_edges) or counts, bin_edges, outside
+end
+
+return M

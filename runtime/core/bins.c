@@ -1,0 +1,181 @@
+#include "bins.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "memory.h"
+#include "store.h"
+
+enum {
+    /* Bisecting for one value takes about as long as preparing this many boundaries. */
+    BOUNDARIES_PER_BISECTION = 64
+};
+
+/* One block: this header, the values, a copy of the elements that they came from, and residues. */
+struct ty_bins {
+    int64_t bytes;
+    ty_boundaries bounds;
+    ty_bin_rule rule;
+    ty_dtype source_dtype;
+    int64_t source_offset;
+    const void *source;
+
+    ty_search search;
+    void *search_memory;
+    ty_dtype search_dtype; /* -1 while there is no search */
+    ty_isa search_isa;
+    int64_t bisected; /* values since the last search was prepared */
+
+    double values[];
+};
+
+void ty_bins_free(ty_context *context, ty_bins *bins)
+{
+    if (!bins)
+        return;
+    ty_free(context, bins->search_memory, (int64_t)ty_search_bytes(bins->bounds.count));
+    ty_free(context, bins, bins->bytes);
+}
+
+static size_t bytes_of(const ty_tensor *x)
+{
+    return (size_t)(x->size * ty_dtype_bytes(x->dtype));
+}
+
+static bool is_current(const ty_bins *bins, const ty_tensor *source, ty_bin_rule rule)
+{
+    if (!bins || bins->rule != rule || bins->source_dtype != source->dtype ||
+        bins->bounds.count != source->size)
+        return false;
+    return source->size == 0 || (rule & TY_BINS_FIXED && bins->source_offset == source->offset) ||
+           memcmp(bins->source, ty_data(source), bytes_of(source)) == 0;
+}
+
+/* The arithmetic is modulo 2^64, which serves signed and unsigned integers alike. */
+static void find_residues(int16_t *residues, const uint64_t *exact, const double *rounded,
+                          int64_t count)
+{
+    for (int64_t i = 0; i < count; i++) {
+        const uint64_t magnitude = rounded[i] == 0x1p64 ? 0 : (uint64_t)fabs(rounded[i]);
+        residues[i] = (int16_t)(rounded[i] < 0 ? exact[i] + magnitude : exact[i] - magnitude);
+    }
+}
+
+/* Messages count from 1, as "the third" does. */
+static ty_status check_order(ty_context *context, const char *name, const char *noun,
+                             const ty_boundaries *bounds)
+{
+    const double *values = bounds->values;
+    const int16_t *residues = bounds->residues;
+    for (int32_t i = 0; i < bounds->count; i++) {
+        if (i > 0 && values[i - 1] < values[i])
+            continue;
+        if (isnan(values[i]))
+            return ty_fail(context, TY_BAD_ARGUMENT, "%s: %s %d of %d is NaN", name, noun, i + 1,
+                           bounds->count);
+        if (i > 0 && (values[i] < values[i - 1] || (residues && residues[i] < residues[i - 1])))
+            return ty_fail(context, TY_BAD_ARGUMENT,
+                           "%s: %s %d of %d (%.15g) is less than the one before it (%.15g)", name,
+                           noun, i + 1, bounds->count, values[i], values[i - 1]);
+    }
+    return TY_OK;
+}
+
+/* Gives the storage of `source`, which is contiguous, new bins in place of any that it had. */
+static ty_status renew_bins(const char *name, const char *noun, ty_tensor *source, ty_bin_rule rule)
+{
+    ty_context *context = source->context;
+    const int32_t count = (int32_t)source->size;
+    const bool as_is = source->dtype == TY_FLOAT64;
+    const bool rounded = source->dtype == TY_INT64 || source->dtype == TY_UINT64;
+    const size_t copy_bytes = as_is ? 0 : bytes_of(source);
+    const size_t bytes =
+        sizeof(ty_bins) + copy_bytes + count * (sizeof(double) + rounded * sizeof(int16_t));
+    ty_bins *bins = ty_alloc(context, (int64_t)bytes);
+    if (!bins)
+        return TY_OUT_OF_MEMORY;
+
+    void *copy = as_is ? bins->values : bins->values + count;
+    int16_t *residues = rounded ? (int16_t *)(bins->values + 2L * count) : NULL;
+    const int32_t strict_from = rule & TY_BINS_LEFT ? 0 : count - !!(rule & TY_BINS_CLOSED);
+    *bins = (ty_bins){
+        .bytes = (int64_t)bytes,
+        .bounds = {bins->values, residues, count, strict_from, rule & TY_BINS_NAN_APART},
+        .rule = rule,
+        .source_dtype = source->dtype,
+        .source_offset = source->offset,
+        .source = copy,
+        .search_dtype = -1,
+    };
+    if (count > 0)
+        memcpy(copy, ty_data(source), bytes_of(source));
+    ty_status status = as_is ? TY_OK : ty_read(context, bins->values, TY_FLOAT64, source);
+    if (status == TY_OK && rounded)
+        find_residues(residues, copy, bins->values, count);
+    if (status == TY_OK)
+        status = check_order(context, name, noun, &bins->bounds);
+    if (status != TY_OK) {
+        ty_bins_free(context, bins);
+        return status;
+    }
+    ty_bins_free(context, source->storage->bins);
+    source->storage->bins = bins;
+    return TY_OK;
+}
+
+static ty_status choose_search(ty_locator *locator, ty_context *context, ty_bins *bins, int64_t n)
+{
+    locator->bounds = &bins->bounds;
+    if (bins->search_dtype != locator->dtype || bins->search_isa != context->isa) {
+        bins->bisected += n;
+        if (bins->bisected <= bins->bounds.count / BOUNDARIES_PER_BISECTION)
+            return TY_OK;
+        if (!bins->search_memory)
+            bins->search_memory = ty_alloc(context, (int64_t)ty_search_bytes(bins->bounds.count));
+        if (!bins->search_memory)
+            return TY_OUT_OF_MEMORY;
+        locator->kernels->prepare[locator->dtype](&bins->search, bins->search_memory,
+                                                  &bins->bounds);
+        bins->search_dtype = locator->dtype;
+        bins->search_isa = context->isa;
+        bins->bisected = 0;
+    }
+    locator->search = &bins->search;
+    return TY_OK;
+}
+
+ty_status ty_locator_open(ty_locator *locator, const char *name, const char *noun,
+                          ty_tensor *boundaries, ty_bin_rule rule, const ty_tensor *x)
+{
+    ty_context *context = x->context;
+    TY_TRY(ty_check_tensor(context, name, boundaries));
+    if (rule < 0 || rule >= 2 * TY_BINS_FIXED)
+        return ty_fail(context, TY_BAD_ARGUMENT, "%s: unknown rule %d", name, rule);
+    if (boundaries->ndim != 1 || boundaries->size > TY_MAX_BOUNDARIES)
+        return ty_fail(context, TY_BAD_ARGUMENT,
+                       "%s: expected a 1-D list of at most %d %s values, got shape %s", name,
+                       TY_MAX_BOUNDARIES, noun,
+                       ty_shape_text(boundaries->ndim, boundaries->shape).text);
+
+    ty_tensor *owner;
+    TY_TRY(ty_contiguous(&owner, boundaries, boundaries->dtype));
+    *locator = (ty_locator){.kernels = ty_bucketize_kernels(context->isa),
+                            .dtype = ty_compute_dtype(x->dtype),
+                            .owner = owner};
+    ty_status status = TY_OK;
+    if (!is_current(owner->storage->bins, owner, rule))
+        status = renew_bins(name, noun, owner, rule);
+    if (status == TY_OK)
+        status = choose_search(locator, context, owner->storage->bins, x->size);
+    if (status != TY_OK)
+        ty_release(owner);
+    return status;
+}
+
+int64_t ty_locator_cost(const ty_locator *locator)
+{
+    const ty_search *search = locator->search;
+    if (!search)
+        return 4L * BOUNDARIES_PER_BISECTION;
+    return search->guide.shape ? 2 : search->top_depth + 8L * search->level_count;
+}
