@@ -48,12 +48,12 @@ describe("bucketize", function()
     local signed, unsigned = {}, {}
     for _, centre in ipairs({ 0x8000000000000002LL, -2LL ^ 53, 0LL, 2LL ^ 53, 2LL ^ 63 - 3 }) do
       for step = -2, 2 do
-        table.insert(signed, centre + step)
+        table.insert(signed, centre + 1LL * step)
       end
     end
     for _, centre in ipairs({ 2ULL, 2ULL ^ 53, 2ULL ^ 63, -3ULL }) do
       for step = -2, 2 do
-        table.insert(unsigned, centre + step)
+        table.insert(unsigned, centre + 1LL * step)
       end
     end
     local kinds = { ty.tensor(signed, "int64"), ty.tensor(unsigned, "uint64") }
