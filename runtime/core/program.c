@@ -16,6 +16,7 @@ typedef struct {
     ty_run *spare_runs;
     uint64_t visit;
     int64_t cost; /* in quarters of a float32 addition, so that narrow dtypes count for less */
+    bool peeking;
 } compiler;
 
 static int add_step(compiler *c, ty_step_kind kind, ty_dtype dtype, int64_t cost)
@@ -124,7 +125,7 @@ static int add_tensor(compiler *c, const ty_tensor *x)
                            operation->cost, inputs, expression->count);
     }
     expression->visit = c->visit;
-    expression->evaluations++;
+    expression->evaluations += !c->peeking;
     expression->step = add_cast(c, index, x->dtype);
     return expression->step;
 }
@@ -170,8 +171,9 @@ static int64_t place_buffers(const ty_reader *reader)
     return end;
 }
 
-ty_status ty_reader_compile(ty_reader *reader, const ty_walk *walk, int count,
-                            ty_tensor *const *tensors, const ty_dtype *dtypes, int64_t cost)
+static ty_status compile(ty_reader *reader, const ty_walk *walk, int count,
+                         ty_tensor *const *tensors, const ty_dtype *dtypes, int64_t cost,
+                         bool peeking)
 {
     ty_context *context = tensors[0]->context;
     *reader = (ty_reader){.context = context, .size = walk->size, .workers = 1, .span = TY_BLOCK};
@@ -191,7 +193,8 @@ ty_status ty_reader_compile(ty_reader *reader, const ty_walk *walk, int count,
     if (!reader->steps)
         return TY_OUT_OF_MEMORY;
 
-    compiler c = {reader, walk, (ty_run *)(reader->steps + steps), ++context->visit, 4 * cost};
+    compiler c = {reader,           walk,     (ty_run *)(reader->steps + steps),
+                  ++context->visit, 4 * cost, peeking};
     for (int i = 0; i < count; i++)
         reader->outputs[i] = add_cast(&c, add_tensor(&c, tensors[i]), dtypes[i]);
     for (int i = 0; i < count; i++)
@@ -213,6 +216,19 @@ ty_status ty_reader_compile(ty_reader *reader, const ty_walk *walk, int count,
             states[i].loaded = -1;
     }
     return TY_OK;
+}
+
+ty_status ty_reader_compile(ty_reader *reader, const ty_walk *walk, int count,
+                            ty_tensor *const *tensors, const ty_dtype *dtypes, int64_t cost)
+{
+    return compile(reader, walk, count, tensors, dtypes, cost, false);
+}
+
+ty_status ty_reader_peek(ty_reader *reader, const ty_walk *walk, ty_tensor *x, ty_dtype dtype,
+                         int64_t cost)
+{
+    TY_TRY(ty_store_reused(x, walk->size));
+    return compile(reader, walk, 1, &x, &dtype, cost, true);
 }
 
 ty_status ty_reader_open(ty_reader *reader, const ty_walk *walk, int count,

@@ -52,6 +52,11 @@ ty_status ty_reader_open(ty_reader *reader, const ty_walk *walk, int count,
 ty_status ty_reader_compile(ty_reader *reader, const ty_walk *walk, int count,
                             ty_tensor *const *tensors, const ty_dtype *dtypes, int64_t cost);
 
+/* Opens one tensor for a first pass that does not count as a use: the pass after it computes a
+ * deferred tensor again instead of storing it. */
+ty_status ty_reader_peek(ty_reader *reader, const ty_walk *walk, ty_tensor *x, ty_dtype dtype,
+                         int64_t cost);
+
 void ty_reader_close(ty_reader *reader);
 
 /* Elements start..start + n of the first tensor, where n > 0. They last until this worker's next
