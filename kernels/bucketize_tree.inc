@@ -170,8 +170,8 @@ static void KEYED(build_top)(KEY *top, int depth, const KEY *separators, int32_t
 {
     for (int above = 0; above < depth; above++)
         KEYED(sample)
-        (top + KEYED(depth_start)(above), 1 << above < REACH ? REACH : 1 << above, separators,
-         count, stride << (depth - above - 1), 2);
+    (top + KEYED(depth_start)(above), 1 << above < REACH ? REACH : 1 << above, separators, count,
+     stride << (depth - above - 1), 2);
 }
 
 #else

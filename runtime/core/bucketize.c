@@ -29,8 +29,9 @@ static ty_status fill_slots(bucketize_job *job, const ty_walk *walk, ty_tensor *
         return TY_OK;
     TY_TRY(ty_reader_open(&job->reader, walk, 1, &x, &job->locator.dtype,
                           ty_locator_cost(&job->locator)));
-    const ty_status status = ty_parallel(x->context, job->reader.workers,
-                                         ty_ceil_div(x->size, BUCKETIZE_PIECE), bucketize_piece, job);
+    const ty_status status =
+        ty_parallel(x->context, job->reader.workers, ty_ceil_div(x->size, BUCKETIZE_PIECE),
+                    bucketize_piece, job);
     ty_reader_close(&job->reader);
     return status;
 }

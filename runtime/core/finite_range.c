@@ -29,8 +29,7 @@ static ty_status widen_to(ty_range *range, ty_tensor *x)
     range_job job;
     job.widen = ty_histogram_kernels(x->context->isa)->widen_range[dtype];
     job.size = x->size;
-    /* Opening would count as a use, and the tally that follows would then store the expression. */
-    TY_TRY(ty_reader_compile(&job.reader, &walk, 1, &x, &dtype, 1));
+    TY_TRY(ty_reader_peek(&job.reader, &walk, x, dtype, 1));
     const int workers = job.reader.workers;
     for (int worker = 0; worker < workers; worker++)
         job.ranges[worker] = TY_EMPTY_RANGE;

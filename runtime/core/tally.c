@@ -162,7 +162,8 @@ static ty_status run_tally(ty_context *context, tally_job *job, ty_value *table)
     job->spacing = copied ? padded : 0;
     job->scratch_bytes = copied ? row_bytes * TY_TALLY_COPIES : row_bytes;
     job->parts = choose_parts(job);
-    const int64_t bytes = ty_min(job->reader.workers, job->slices * job->parts) * job->scratch_bytes;
+    const int64_t bytes =
+        ty_min(job->reader.workers, job->slices * job->parts) * job->scratch_bytes;
     job->scratch = ty_alloc(context, bytes);
     if (!job->scratch)
         return TY_OUT_OF_MEMORY;
