@@ -10,7 +10,10 @@
 
 #include "serve.h"
 
-enum { PIECE = 64 << 10, HUGE_PAGE = 2 << 20 };
+enum {
+    PIECE = 64 << 10,
+    HUGE_PAGE = 2 << 20
+};
 
 static char *copy_from, *copy_to, *read_from;
 static size_t copy_pieces, read_pieces;

@@ -68,7 +68,9 @@ class Worker:
 def explain(status, log):
     """Picks the line of an error output that says what went wrong."""
     lines = [line for line in log.splitlines() if re.match(r"(?!\s|stack traceback:).", line)]
-    return f"{lines[-1] if lines else 'no message'} (exit status {status})"
+    compiler_errors = [line for line in lines if ": error: " in line]
+    message = (compiler_errors[:1] or lines or ["no message"])[-1]
+    return f"{message} (exit status {status})"
 
 
 def run(name, command):
@@ -112,7 +114,7 @@ class Arena:
         if who == "lua":
             return self.lua(code, setup, arrays, files)
         if who == "c":
-            return self.c(code, setup, arrays)
+            return self.c(code, arrays)
         return self.peer(who, slot, code, setup, arrays, files)
 
     def take_answers(self, count):
@@ -142,6 +144,21 @@ class Arena:
         prologue += [f"local {name} = [[{path}]]" for name, path in files.items()]
         arguments = [self.answers, str(self.heap_mib), "\n".join([*prologue, setup])]
         return self.start("tycho", [TYCHO, HERE / "worker.lua", *arguments, *split_code(code)])
+
+    def c(self, code, arrays):
+        statements, expression = split_code(code)
+        lines = [
+            '#include <stddef.h>\n#include "tycho/tycho.h"',
+            "ty_status bench_case(ty_context *context, ty_tensor **result, ty_tensor **inputs) {",
+            *(f"ty_tensor *{name} = inputs[{i}];" for i, name in enumerate(arrays)),
+            f"{statements}\nreturn {expression};\n}}",
+        ]
+        source, program = self.folder / "case.c", self.folder / "case"
+        source.write_text("\n".join(lines))
+        includes = [f"-I{ROOT}/runtime/include", f"-I{BUILD}/generated/include"]
+        library = [f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-ltycho"]
+        compile_worker(program, HERE / "c_case.c", source, *includes, *library)
+        return self.start("tycho", [program, f"{self.answers}1.npy", *arrays.values()])
 
     def peer(self, who, slot, code, setup, arrays, files):
         if who not in self.workers or self.workers[who].process.poll() is not None:
