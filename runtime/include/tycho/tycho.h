@@ -7,8 +7,9 @@
 #include "tycho/algebra.h"
 #include "tycho/binning.h"
 #include "tycho/compute.h"
-#include "tycho/io.h"
-#include "tycho/statistics.h"
 #include "tycho/external.h"
+#include "tycho/io.h"
+#include "tycho/random.h"
+#include "tycho/statistics.h"
 
 #endif
