@@ -48,3 +48,18 @@ for n, steps in (16, 300_000), (64 << 10, 5000), (16 * MI, 12):
         f"for _ in range({steps}): z = x + y\nanswer = z.mean()",
         limit=2 * (4 * 4 * n) + 64 * MI,
     )
+
+# Streaming takes the same memory for a file of any size.
+family.add(
+    "stream a file of 64Mi",
+    dict(x=uniform(64 * MI)),
+    command=Command(
+        "-e",
+        """local total = 0
+        for part in require("tycho").chunks("$x") do total = total + part:sum():item() end
+        print(total)""",
+    ),
+    numpy=Command("-c", "import numpy as np; print(np.load('$x', mmap_mode='r').sum())"),
+    check=close(1e-4),
+    memory_limit=100 * MI,
+)
