@@ -38,15 +38,17 @@ class Timing:
     """One contender's samples. Each is the mean over a turn, so it includes collections."""
 
     def __init__(self, contender, turn):
-        self.contender, self.samples = contender, []
-        # Growing batches warm the code up, and show how many calls fill a turn.
-        calls = 1
-        while (seconds := contender.seconds(calls)) < turn / 2:
-            calls = max(calls + 1, int(calls * min(10, turn / max(seconds, 1e-9))))
-        self.calls = max(1, round(calls * turn / seconds))
+        self.contender, self.turn, self.calls, self.samples = contender, turn, 1, []
+        self.fill_turn()  # to warm up
+
+    def fill_turn(self):
+        """Returns the seconds per call of a batch long enough for waking up not to count."""
+        while (seconds := self.contender.seconds(self.calls)) < self.turn / 2:
+            self.calls = round(self.calls * min(10, self.turn / max(seconds, 1e-9)))
+        return seconds / self.calls
 
     def take_turn(self):
-        self.samples.append(self.contender.seconds(self.calls) / self.calls)
+        self.samples.append(self.fill_turn())
 
     @property
     def median(self):
