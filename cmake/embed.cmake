@@ -21,11 +21,26 @@ string(REGEX REPLACE "[ \n]+" " " header "${header}")
 string(REGEX MATCHALL "TY_API [^;]+" prototypes "${header}")
 string(REGEX REPLACE "TY_API [^;]+;" "" types "${header}")
 c_string(types "${types}")
-list(TRANSFORM prototypes REPLACE "TY_API ([^(]+[ *])ty_([a-z0-9_]+)\\((.*)\\)"
-                                  "{\"\\2\", \"\\1\", \"\\3\", (void (*)(void))ty_\\2},\n")
-list(JOIN prototypes "" prototypes)
+
+# Restricted states may call only what runtime/core/ defines, less the sharing of memory.
+file(GLOB core_sources ${ROOT}/runtime/core/*.c)
+list(FILTER core_sources EXCLUDE REGEX "/(external|dlpack)\\.c$")
+set(confined "")
+foreach(file IN LISTS core_sources)
+  file(STRINGS ${file} definitions REGEX "^[a-z].*[ *]ty_[a-z0-9_]+\\(")
+  string(APPEND confined "${definitions}")
+endforeach()
+
+set(functions "")
+foreach(prototype IN LISTS prototypes)
+  string(REGEX MATCH "TY_API ([^(]+[ *])ty_([a-z0-9_]+)\\((.*)\\)" _ "${prototype}")
+  set(name ${CMAKE_MATCH_2})
+  string(APPEND functions "{\"${name}\", \"${CMAKE_MATCH_1}\", \"${CMAKE_MATCH_3}\", ")
+  string(FIND "${confined}" "ty_${name}(" place)
+  string(APPEND functions "(void (*)(void))ty_${name}, ${place} >= 0},\n")
+endforeach()
 string(APPEND source "const char ty_embedded_types[] = ${types};\n\n"
-       "const ty_embedded_function ty_embedded_functions[] = {\n${prototypes}{0}};\n\n")
+       "const ty_embedded_function ty_embedded_functions[] = {\n${functions}{0}};\n\n")
 
 set(modules "")
 set(exports "")

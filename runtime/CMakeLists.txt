@@ -4,13 +4,9 @@ add_library(tycho_objects OBJECT ${core_sources})
 set(core_libraries OpenMP::OpenMP_C PkgConfig::SLEEF PkgConfig::FORMATS m)
 target_link_libraries(tycho_objects PRIVATE ${core_libraries})
 
-add_library(tycho_core SHARED $<TARGET_OBJECTS:tycho_objects> ${TYCHO_KERNEL_OBJECTS})
-add_library(tycho_core_static STATIC $<TARGET_OBJECTS:tycho_objects> ${TYCHO_KERNEL_OBJECTS})
-target_link_libraries(tycho_core PRIVATE ${core_libraries})
-target_link_libraries(tycho_core_static PRIVATE ${core_libraries})
-set_target_properties(tycho_core tycho_core_static PROPERTIES OUTPUT_NAME tycho)
-# Unloading a library while OpenMP's threads wait in it crashes the process.
-target_link_options(tycho_core PRIVATE -Wl,-z,nodelete)
+set_source_files_properties(core/dlpack.c PROPERTIES INCLUDE_DIRECTORIES ${TYCHO_DLPACK_INCLUDE})
+set(core_objects $<TARGET_OBJECTS:tycho_objects> ${TYCHO_KERNEL_OBJECTS})
+tycho_add_libraries(core tycho "${core_objects}" "${core_libraries}")
 
 # The binding, with the Lua modules compiled in.
 file(GLOB_RECURSE lua_modules CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/lua/*.lua)
@@ -25,9 +21,27 @@ add_custom_command(
   VERBATIM)
 set_source_files_properties(${TYCHO_GENERATED}/embedded.c PROPERTIES
                             COMPILE_OPTIONS -Wno-overlength-strings)
-add_library(tycho_binding OBJECT host/binding.c ${TYCHO_GENERATED}/embedded.c)
+add_library(tycho_binding OBJECT host/anchors.c host/binding.c ${TYCHO_GENERATED}/embedded.c)
 target_include_directories(tycho_binding SYSTEM PRIVATE ${LUAJIT_INCLUDE_DIRS})
 
+# require("tycho") in any LuaJIT. It holds its own copy of the core, and takes Lua's functions from
+# the process.
+add_library(tycho_module MODULE ${core_objects})
+target_link_libraries(tycho_module PRIVATE tycho_binding ${core_libraries})
+target_link_options(tycho_module PRIVATE -Wl,-z,nodelete
+                    -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/host/module.map)
+set_target_properties(tycho_module PROPERTIES OUTPUT_NAME tycho PREFIX ""
+                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/lua/5.1)
+
+# libtycho-host: states, their limits, and calls in and out.
+add_library(tycho_states OBJECT host/call.c host/state.c host/watch.c)
+target_include_directories(tycho_states SYSTEM PRIVATE ${LUAJIT_INCLUDE_DIRS})
+set(host_objects $<TARGET_OBJECTS:tycho_states> $<TARGET_OBJECTS:tycho_binding>)
+tycho_add_libraries(host tycho-host "${host_objects}" "PkgConfig::LUAJIT;m")
+target_link_libraries(tycho_host PUBLIC tycho_core)
+target_link_libraries(tycho_host_static PUBLIC tycho_core_static)
+
+# The executable holds both libraries, which makes it start sooner.
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
-add_executable(tycho ${cli_sources})
-target_link_libraries(tycho PRIVATE tycho_binding tycho_core_static PkgConfig::LUAJIT)
+add_executable(tycho ${cli_sources} ${host_objects} ${core_objects})
+target_link_libraries(tycho PRIVATE ${core_libraries} PkgConfig::LUAJIT)

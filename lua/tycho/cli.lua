@@ -1,5 +1,6 @@
---- The command line of the tycho executable.
+--- The command line of the tycho executable, after the options that runtime/cli/main.c reads.
 local errors = require("tycho.errors")
+local state = require("tycho.state")
 local ty = require("tycho")
 
 local M = {}
@@ -10,11 +11,15 @@ Usage: tycho [OPTIONS] FILE.lua [ARGS]   run a script
        tycho [OPTIONS] - [ARGS]          run a script from standard input
 
 Options:
-  --threads N   use at most N threads
-  --version     print the version
-  -h, --help    print this text
+  --threads N            use at most N threads
+  --time-limit SECONDS   stop the script after this long
+  --memory-limit MIB     stop the script if its Lua data and tensors need more
+  --restricted           allow no files, processes, ffi, debug or bytecode
+  --version              print the version
+  -h, --help             print this text
 
-The exit code is 0 on success, 1 if the script fails, and 2 for a wrong command line.
+The exit code is 0 on success, 1 if the script fails or meets a limit, and 2 for a wrong
+command line.
 ]]
 
 local SUCCESS, FAILURE, MISUSE = 0, 1, 2
@@ -46,24 +51,17 @@ local function run(words, last, chunk, problem)
   for i = 0, #words do
     arguments[i - last] = words[i]
   end
-  rawset(_G, "arg", arguments)
+  state.globals.arg = arguments
+  state.settings.restart() -- the time limit leaves out the wait for standard input
   local succeeded, message = xpcall(chunk, with_callers, unpack(arguments))
   return succeeded and SUCCESS or complain(FAILURE, message)
 end
 
 ---@param words string[] The command line, with the program at 0.
+---@param i integer The first word after the options.
 ---@return integer exit_code
-function M.main(words)
-  local i = 1
-  while words[i] == "--threads" do
-    if not pcall(ty.set_threads, tonumber(words[i + 1] or "")) then
-      return complain(
-        MISUSE,
-        "--threads needs a count from 1 to 256, got " .. errors.show(words[i + 1])
-      )
-    end
-    i = i + 2
-  end
+function M.main(words, i)
+  rawset(os, "exit", state.exit)
   local word = words[i]
   if word == "--help" or word == "-h" then
     io.write(USAGE)
@@ -76,14 +74,14 @@ function M.main(words)
     if not words[i + 1] then
       return complain(MISUSE, "-e needs code to run")
     end
-    rawset(_G, "ty", ty)
-    return run(words, i + 1, load(words[i + 1], "=(command line)"))
+    state.globals.ty = ty
+    return run(words, i + 1, state.load_string(words[i + 1], "(command line)"))
   elseif word == "-" or not word then
-    return run(words, i, loadfile())
+    return run(words, i, state.load_file())
   elseif word:find("^%-") then
     return complain(MISUSE, "unknown option " .. errors.show(word))
   end
-  return run(words, i, loadfile(word))
+  return run(words, i, state.load_file(word))
 end
 
 return M

@@ -75,6 +75,16 @@ function M.collect()
   plan_next_collection()
 end
 
+--- The last resort: compiled traces keep their constants alive, and LuaJIT's own buffers only halve
+--- in each collection.
+function M.collect_thoroughly()
+  jit.flush()
+  repeat
+    local before = collectgarbage("count")
+    M.collect()
+  until collectgarbage("count") > before - 16
+end
+
 --- Few slots keep small tensors in the processor's cache, so the table grows only until there are
 --- enough to pay for a collection.
 local function make_room()
@@ -98,10 +108,22 @@ end
 -- Left to the interpreter, this rare path cannot use up the side traces of every caller.
 jit.off(tidy)
 
+--- The slots are full only if memory ran out while they were last growing.
+local function grow_or_release(handle)
+  local grown, problem = pcall(make_room)
+  if not grown then
+    release(handle)
+    error(problem, 0)
+  end
+end
+
 --- Gives a new C reference to Lua.
 ---@param handle ffi.cdata*
 ---@return tycho.Tensor
 function M.adopt(handle)
+  if used == capacity then
+    grow_or_release(handle)
+  end
   local slot = order[used]
   clock = clock + 1
   handles[slot], births[slot], used = handle, clock, used + 1

@@ -6,7 +6,7 @@
 --- - a `ty_tensor *` takes a tensor, nil, or a scalar, which is passed as a weak one;
 --- - a `ty_tensor *const *` takes a list of tensors;
 --- - a `const int64_t *` takes an FFI array, nil, or a list of at most TY_MAX_DIMS integers;
---- - if memory runs out, garbage is collected and the call is tried once more.
+--- - if memory runs out, garbage is collected and the call is tried again.
 local c = require("tycho.c")
 local dispatch = require("tycho.dispatch")
 local errors = require("tycho.errors")
@@ -76,12 +76,16 @@ end
 
 --- Returns if the call is worth another try.
 ---@param status integer
----@param last_try boolean
-function support.recover(status, last_try)
-  if last_try or status ~= C.TY_OUT_OF_MEMORY then
+---@param failures integer
+function support.recover(status, failures)
+  if failures > 2 or status ~= C.TY_OUT_OF_MEMORY then
     errors.raise("%s", errors.printable(ffi.string(c.functions.error(context))))
   end
-  handles.collect()
+  if failures == 1 then
+    handles.collect()
+  else
+    handles.collect_thoroughly()
+  end
 end
 
 -- The retry also keeps the arguments alive until C has returned. Here and on other hot paths,
@@ -95,9 +99,11 @@ return function($parameters)
   if $traced then return s.dispatch.intercept($intercepted) end
   local status = call($arguments)
   if status ~= 0 then
-    s.recover(status, false)
-    status = call($arguments)
-    if status ~= 0 then s.recover(status, true) end
+    for failures = 1, 3 do
+      s.recover(status, failures)
+      status = call($arguments)
+      if status == 0 then break end
+    end
   end
   return $results
 end]]

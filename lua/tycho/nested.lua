@@ -19,14 +19,15 @@ function M.from_tensor(x)
   if x.size >= 2 ^ 27 then
     raise("totable: shape %s has too many elements for Lua lists", errors.shape(shape))
   end
-  local values, to_lua, read = via.array(x.size), via.to_lua, 0
-  native.read(values, via.code, x)
-  local function list_along(axis)
+  local array, to_lua, read = via.array(x.size), via.to_lua, 0
+  native.read(array, via.code, x)
+  -- As an upvalue, the array would become a constant of a trace, and stay alive with it.
+  local function list_along(axis, values)
     local length = shape[axis]
     local list = new_table(length, 0)
     if axis < #shape then
       for i = 1, length do
-        list[i] = list_along(axis + 1)
+        list[i] = list_along(axis + 1, values)
       end
     else
       for i = 1, length do
@@ -37,9 +38,9 @@ function M.from_tensor(x)
     return list
   end
   if #shape == 0 then
-    return to_lua(values, 0)
+    return to_lua(array, 0)
   end
-  return list_along(1)
+  return list_along(1, array)
 end
 
 local function unwrap(value)

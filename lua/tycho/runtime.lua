@@ -16,7 +16,12 @@ local ISAS = { "baseline", "avx2", "avx512" }
 --- Sets the most threads that an operation uses. Results do not depend on it.
 ---@param n integer
 function M.set_threads(n)
-  native.set(C.TY_THREADS, args.integer("set_threads", "the count", n))
+  n = args.integer("set_threads", "the count", n)
+  local most = require("tycho.host").most_threads
+  if most and n > most then
+    errors.raise("set_threads: %d is more than the %d that this script was given", n, most)
+  end
+  native.set(C.TY_THREADS, n)
 end
 
 ---@class tycho.Info

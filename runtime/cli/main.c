@@ -1,50 +1,97 @@
-/* The tycho executable. The command line itself is handled in lua/tycho/cli.lua. */
-#include <lauxlib.h>
-#include <lualib.h>
+/* The tycho executable: a host like any other. It reads the options that shape its state, and
+ * leaves the rest of the command line to lua/tycho/cli.lua. */
+#include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 
-#include "host/binding.h"
+#include "host/state.h"
+
+enum {
+    MISUSE = 2,
+    MIB = 1 << 20
+};
 
 typedef struct {
     int count;
     char **words;
-    int exit_code;
+    int next; /* the first word that is still to be understood */
 } command_line;
 
-static int run(lua_State *state)
+static bool take_option(command_line *command, const char *name)
 {
-    command_line *command = lua_touserdata(state, 1);
-    luaL_openlibs(state);
-    lua_pushcfunction(state, luaopen_tycho);
-    lua_call(state, 0, 0);
-    lua_getglobal(state, "require");
-    lua_pushliteral(state, "tycho.cli");
-    lua_call(state, 1, 1);
-    lua_getfield(state, -1, "main");
-    lua_createtable(state, command->count, 0);
-    for (int i = 0; i < command->count; i++) {
-        lua_pushstring(state, command->words[i]);
-        lua_rawseti(state, -2, i);
+    const bool found =
+        command->next < command->count && strcmp(command->words[command->next], name) == 0;
+    command->next += found;
+    return found;
+}
+
+/* Takes the value of the option just taken, or exits. */
+static double take_number(command_line *command, const char *wanted, double least, double most,
+                          bool whole)
+{
+    const char *option = command->words[command->next - 1];
+    const char *word = command->next < command->count ? command->words[command->next++] : "";
+    char *end;
+    const double value = strtod(word, &end);
+    if (*word && !*end && value >= least && value <= most && (!whole || value == floor(value)))
+        return value;
+    (void)fprintf(stderr, "tycho: %s needs %s, got '%s' (see tycho --help)\n", option, wanted,
+                  word);
+    exit(MISUSE);
+}
+
+static ty_state_options take_options(command_line *command)
+{
+    ty_state_options options = {0};
+    for (;;) {
+        if (take_option(command, "--threads"))
+            options.threads =
+                (int32_t)take_number(command, "a count from 1 to 256", 1, TY_MAX_THREADS, true);
+        else if (take_option(command, "--time-limit"))
+            options.time_limit =
+                take_number(command, "a positive number of seconds", 1e-9, 1e9, false);
+        else if (take_option(command, "--memory-limit"))
+            options.memory_limit =
+                (int64_t)(MIB * take_number(command, "a number of MiB, 1 or more", 1, 1e8, false));
+        else if (take_option(command, "--restricted"))
+            options.restricted = true;
+        else
+            break;
     }
-    lua_call(state, 1, 1);
-    command->exit_code = (int)lua_tointeger(state, -1);
-    return 0;
+    options.compile_scripts = options.time_limit == 0 && options.memory_limit == 0;
+    return options;
+}
+
+static int run_command(ty_state *state, lua_State *lua, const void *data)
+{
+    (void)state;
+    const command_line *command = data;
+    ty_require(lua, "tycho.cli");
+    lua_getfield(lua, -1, "main");
+    lua_createtable(lua, command->count, 0);
+    for (int i = 0; i < command->count; i++) {
+        lua_pushstring(lua, command->words[i]);
+        lua_rawseti(lua, -2, i);
+    }
+    lua_pushinteger(lua, command->next);
+    lua_call(lua, 2, 1);
+    return 1;
 }
 
 int main(int argc, char **argv)
 {
     command_line command = {argc, argv, 1};
-    lua_State *state = luaL_newstate();
-    if (!state) {
-        (void)fputs("tycho: out of memory\n", stderr);
-        return 1;
-    }
-    if (lua_cpcall(state, run, &command) != 0)
-        (void)fprintf(stderr, "tycho: %s\n", lua_tostring(state, -1));
-    lua_close(state);
+    const ty_state_options options = take_options(&command);
+    int exit_code = EXIT_FAILURE;
+    ty_state *state;
+    if (ty_state_new(&state, &options) == TY_OK && ty_enter(state, run_command, &command) == TY_OK)
+        exit_code = (int)ty_result(state, 0).number;
+    else
+        (void)fprintf(stderr, "tycho: %s\n", ty_state_error(state));
+    ty_state_free(state);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         perror("tycho: cannot write the output");
-        return 1;
+        return EXIT_FAILURE;
     }
-    return command.exit_code;
+    return exit_code;
 }

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "memory.h"
 #include "parallel.h"
@@ -132,6 +133,9 @@ ty_status ty_set(ty_context *context, ty_setting setting, int64_t value)
         context->memory.slack = value;
         ty_trim_cache(&context->memory, context->memory.live + value);
         return TY_OK;
+    case TY_DEADLINE:
+        context->deadline = value;
+        return TY_OK;
     default:
         return ty_fail(context, TY_BAD_ARGUMENT, "set: setting %d cannot be set", setting);
     }
@@ -150,6 +154,8 @@ int64_t ty_get(const ty_context *context, ty_setting setting)
         return context->memory.limit;
     case TY_CACHE_SLACK:
         return context->memory.slack;
+    case TY_DEADLINE:
+        return context->deadline;
     case TY_BEST_KERNEL_SET:
         return best_isa();
     case TY_LIVE_BYTES:
@@ -163,6 +169,13 @@ int64_t ty_get(const ty_context *context, ty_setting setting)
     default:
         return -1;
     }
+}
+
+bool ty_is_past_deadline(const ty_context *context)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000000000 + now.tv_nsec >= context->deadline;
 }
 
 void ty_cancel(ty_context *context, bool cancelled)

@@ -26,6 +26,7 @@ struct ty_context {
     bool closed;
     atomic_bool cancelled;
     unsigned next_scalar;
+    int64_t deadline;
     ty_tensor *scalars[TY_WEAK_SCALARS];
     ty_link expressions;
     uint64_t visit; /* raised for each walk over expressions, which marks what it has seen */
@@ -47,10 +48,20 @@ __attribute__((format(printf, 2, 3), cold)) void ty_set_error(ty_context *contex
             return tried;               \
     } while (0)
 
+bool ty_is_past_deadline(const ty_context *context);
+
+/* Safe inside a parallel task. */
+static inline bool ty_is_cancelled(const ty_context *context)
+{
+    return atomic_load_explicit(&context->cancelled, memory_order_relaxed) ||
+           (context->deadline && ty_is_past_deadline(context));
+}
+
 static inline ty_status ty_check_cancelled(ty_context *context)
 {
-    if (atomic_load_explicit(&context->cancelled, memory_order_relaxed))
-        return ty_fail(context, TY_CANCELLED, "interrupted");
+    if (ty_is_cancelled(context))
+        return ty_fail(context, TY_CANCELLED, "%s",
+                       context->cancelled ? "interrupted" : "the time limit has passed");
     return TY_OK;
 }
 

@@ -33,8 +33,8 @@ static void reduce_part(void *argument, int worker, int64_t part)
     job->merge.rows(table, table, job->count, 0, NULL);
     job->strays[part].found = false;
     const int64_t end = job->size * (part + 1) / job->parts;
-    for (int64_t at = job->size * part / job->parts; at < end && !job->reader.context->cancelled;
-         at += TY_BLOCK) {
+    for (int64_t at = job->size * part / job->parts;
+         at < end && !ty_is_cancelled(job->reader.context); at += TY_BLOCK) {
         const int64_t n = ty_min(TY_BLOCK, end - at);
         const int64_t *groups = ty_reader_block(&job->reader, worker, at, n);
         const int64_t taken = job->kernel(table, ty_reader_other(&job->reader, worker, 1), groups,

@@ -36,12 +36,12 @@ int ty_workers_for(const ty_context *context, int64_t elements, int64_t cost)
                                                       : (int)(work / work_per_worker);
 }
 
-static void run_share(const atomic_bool *stop, int worker, int workers, int64_t pieces,
+static void run_share(const ty_context *watched, int worker, int workers, int64_t pieces,
                       ty_task task, void *job)
 {
     const int64_t end = pieces * (worker + 1) / workers;
     for (int64_t piece = pieces * worker / workers; piece < end; piece++) {
-        if (stop && atomic_load_explicit(stop, memory_order_relaxed))
+        if (watched && ty_is_cancelled(watched))
             return;
         task(job, worker, piece);
     }
@@ -55,12 +55,12 @@ static const double alone_per_second_lost = 30;
 static const double longest_alone = 1;
 static _Atomic double alone_until;
 
-static void run(const atomic_bool *stop, int workers, int64_t pieces, ty_task task, void *job)
+static void run(const ty_context *watched, int workers, int64_t pieces, ty_task task, void *job)
 {
     workers = (int)ty_min(workers, pieces);
     const double start = workers > 1 ? omp_get_wtime() : 0;
     if (workers <= 1 || start < atomic_load_explicit(&alone_until, memory_order_relaxed)) {
-        run_share(stop, 0, 1, pieces, task, job);
+        run_share(watched, 0, 1, pieces, task, job);
         return;
     }
     double own_share = 0;
@@ -68,7 +68,7 @@ static void run(const atomic_bool *stop, int workers, int64_t pieces, ty_task ta
     {
         const int worker = omp_get_thread_num();
         const double begun = worker == 0 ? omp_get_wtime() : 0;
-        run_share(stop, worker, omp_get_num_threads(), pieces, task, job);
+        run_share(watched, worker, omp_get_num_threads(), pieces, task, job);
         if (worker == 0)
             own_share = omp_get_wtime() - begun;
     }
@@ -81,7 +81,7 @@ static void run(const atomic_bool *stop, int workers, int64_t pieces, ty_task ta
 
 ty_status ty_parallel(ty_context *context, int workers, int64_t pieces, ty_task task, void *job)
 {
-    run(&context->cancelled, workers, pieces, task, job);
+    run(context, workers, pieces, task, job);
     return ty_check_cancelled(context);
 }
 

@@ -217,7 +217,7 @@ static void quicksort(const sorting *job, segment part)
             enqueue(job, &part);
             return;
         }
-        if (n >= CHECKED_FROM && job->sorter.context->cancelled)
+        if (n >= CHECKED_FROM && ty_is_cancelled(job->sorter.context))
             return;
         const int64_t limit = choose_limit(job, &part);
         const int64_t low = job->team ? partition_together(&job->sorter, keys, n, limit)

@@ -37,7 +37,8 @@ static void scan_lines(void *argument, int worker, int64_t piece)
     const int64_t width = ty_min(job->width, shape.inner - left);
     const int64_t step = job->tiles == 1 ? TY_BLOCK / width : 1;
     _Alignas(64) ty_value totals[TY_BLOCK];
-    for (int64_t row = 0; row < shape.length && !job->reader.context->cancelled; row += step) {
+    for (int64_t row = 0; row < shape.length && !ty_is_cancelled(job->reader.context);
+         row += step) {
         const int64_t rows = ty_min(step, shape.length - row);
         const int64_t start = (piece / job->tiles * shape.length + row) * shape.inner + left;
         const void *block = ty_reader_block(&job->reader, worker, start, rows * width);

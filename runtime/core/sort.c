@@ -117,7 +117,7 @@ static void filter_chunk(void *argument, int worker, int64_t chunk)
     int32_t places[TY_BLOCK];
     int64_t limit = 0;
     bool limited = false;
-    for (int64_t at = start, n; at < end && !rows->x->context->cancelled; at += n) {
+    for (int64_t at = start, n; at < end && !ty_is_cancelled(rows->x->context); at += n) {
         /* Blocks start short, while the limit is still loose. */
         n = ty_min(ty_min(TY_BLOCK, end - at), ty_max(64, 3 * (at - start)));
         const void *values = ty_reader_block(&rows->reader, filter->batch->worker + worker,

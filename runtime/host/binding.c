@@ -3,21 +3,14 @@
 #include <lauxlib.h>
 #include <string.h>
 
+#include "anchors.h"
 #include "embedded.h"
 
 static const char registry_key[] = "tycho.host";
 
-/* Lives until the state closes. lua/tycho/handles.lua declares the same struct and fills in the
- * array, which it keeps alive. */
-typedef struct {
-    ty_context *context;
-    ty_tensor **handles;
-    int32_t capacity;
-} ty_binding;
-
-static int close_binding(lua_State *state)
+static int close_binding(lua_State *lua)
 {
-    ty_binding *binding = lua_touserdata(state, 1);
+    ty_binding *binding = lua_touserdata(lua, 1);
     for (int32_t slot = 0; slot < binding->capacity; slot++) {
         ty_release(binding->handles[slot]);
         binding->handles[slot] = NULL;
@@ -27,30 +20,32 @@ static int close_binding(lua_State *state)
     return 0;
 }
 
-static void push_binding(lua_State *state)
+static void push_binding(lua_State *lua)
 {
-    ty_binding *binding = lua_newuserdata(state, sizeof *binding);
+    ty_binding *binding = lua_newuserdata(lua, sizeof *binding);
     *binding = (ty_binding){0};
-    lua_createtable(state, 0, 1);
-    lua_pushcfunction(state, close_binding);
-    lua_setfield(state, -2, "__gc");
-    lua_setmetatable(state, -2);
+    lua_createtable(lua, 0, 1);
+    lua_pushcfunction(lua, close_binding);
+    lua_setfield(lua, -2, "__gc");
+    lua_setmetatable(lua, -2);
     if (ty_context_new(&binding->context) != TY_OK)
-        luaL_error(state, "%s", ty_error(binding->context));
+        luaL_error(lua, "%s", ty_error(binding->context));
 }
 
-/* find_function(name) gives the address, result type and parameters of ty_NAME. */
-static int find_function(lua_State *state)
+/* find_function(name) gives the address, result type and parameters of ty_NAME, and whether
+ * restricted states may call it. */
+static int find_function(lua_State *lua)
 {
-    const char *name = luaL_checkstring(state, 1);
+    const char *name = luaL_checkstring(lua, 1);
     for (const ty_embedded_function *entry = ty_embedded_functions; entry->name; entry++) {
         if (strcmp(entry->name, name) == 0) {
             void *address;
             memcpy(&address, &entry->address, sizeof address);
-            lua_pushlightuserdata(state, address);
-            lua_pushstring(state, entry->result);
-            lua_pushstring(state, entry->parameters);
-            return 3;
+            lua_pushlightuserdata(lua, address);
+            lua_pushstring(lua, entry->result);
+            lua_pushstring(lua, entry->parameters);
+            lua_pushboolean(lua, entry->is_confined);
+            return 4;
         }
     }
     return 0;
@@ -64,96 +59,116 @@ static const char *find_text(const ty_embedded_text *list, const char *name)
 }
 
 /* With a name, gives its text in the list or nil; without, gives all the names. */
-static int look_up(lua_State *state)
+static int look_up(lua_State *lua)
 {
-    const ty_embedded_text *list = lua_touserdata(state, lua_upvalueindex(1));
-    if (!lua_isnoneornil(state, 1)) {
-        lua_pushstring(state, find_text(list, luaL_checkstring(state, 1)));
+    const ty_embedded_text *list = lua_touserdata(lua, lua_upvalueindex(1));
+    if (!lua_isnoneornil(lua, 1)) {
+        lua_pushstring(lua, find_text(list, luaL_checkstring(lua, 1)));
         return 1;
     }
-    lua_newtable(state);
+    lua_newtable(lua);
     for (int i = 0; list[i].name; i++) {
-        lua_pushstring(state, list[i].name);
-        lua_rawseti(state, -2, i + 1);
+        lua_pushstring(lua, list[i].name);
+        lua_rawseti(lua, -2, i + 1);
     }
     return 1;
 }
 
-static void set_look_up(lua_State *state, const char *field, const ty_embedded_text *list)
+static void set_look_up(lua_State *lua, const char *field, const ty_embedded_text *list)
 {
-    lua_pushlightuserdata(state, (void *)list);
-    lua_pushcclosure(state, look_up, 1);
-    lua_setfield(state, -2, field);
+    lua_pushlightuserdata(lua, (void *)list);
+    lua_pushcclosure(lua, look_up, 1);
+    lua_setfield(lua, -2, field);
 }
 
-static int load_module(lua_State *state)
+static int load_module(lua_State *lua)
 {
-    const char *name = luaL_checkstring(state, 1);
+    const char *name = luaL_checkstring(lua, 1);
     const char *source = find_text(ty_embedded_modules, name);
     if (!source)
-        return luaL_error(state, "no module '%s' is compiled in", name);
-    if (luaL_loadbuffer(state, source, strlen(source), lua_pushfstring(state, "=[%s]", name)) != 0)
-        return lua_error(state);
-    lua_call(state, 0, 1);
-    return 1;
+        return luaL_error(lua, "no module '%s' is compiled in", name);
+    const char *label = lua_pushfstring(lua, "=[%s]", name);
+    if (luaL_loadbuffer(lua, source, strlen(source), label) == 0 && lua_pcall(lua, 0, 1, 0) == 0)
+        return 1;
+    /* A module that a limit cut short can be loaded again, once `require` has lost its mark. */
+    lua_getfield(lua, LUA_REGISTRYINDEX, "_LOADED");
+    lua_pushnil(lua);
+    lua_setfield(lua, -2, name);
+    lua_pop(lua, 1);
+    return lua_error(lua);
 }
 
 /* The module tycho.host; lua/tycho/meta.lua describes it. */
-static void push_host(lua_State *state)
+static void push_host(lua_State *lua)
 {
-    lua_newtable(state);
-    push_binding(state);
-    lua_setfield(state, -2, "binding");
-    lua_pushstring(state, ty_embedded_types);
-    lua_setfield(state, -2, "types");
-    lua_pushcfunction(state, find_function);
-    lua_setfield(state, -2, "find_function");
-    set_look_up(state, "module_source", ty_embedded_modules);
-    set_look_up(state, "exporter", ty_embedded_exports);
+    lua_newtable(lua);
+    push_binding(lua);
+    lua_setfield(lua, -2, "binding");
+    lua_pushstring(lua, ty_embedded_types);
+    lua_setfield(lua, -2, "types");
+    lua_pushcfunction(lua, find_function);
+    lua_setfield(lua, -2, "find_function");
+    ty_push_anchor(lua);
+    lua_setfield(lua, -2, "anchor");
+    set_look_up(lua, "module_source", ty_embedded_modules);
+    set_look_up(lua, "exporter", ty_embedded_exports);
 }
 
-static void require(lua_State *state, const char *name)
+void ty_require(lua_State *lua, const char *name)
 {
-    lua_getglobal(state, "require");
-    lua_pushstring(state, name);
-    lua_call(state, 1, 1);
+    lua_getglobal(lua, "require");
+    lua_pushstring(lua, name);
+    lua_call(lua, 1, 1);
 }
 
-int luaopen_tycho(lua_State *state)
+ty_binding *ty_binding_of(lua_State *lua)
+{
+    lua_getfield(lua, LUA_REGISTRYINDEX, registry_key);
+    lua_getfield(lua, -1, "binding");
+    ty_binding *binding = lua_touserdata(lua, -1);
+    lua_pop(lua, 2);
+    return binding;
+}
+
+int luaopen_tycho(lua_State *lua)
 {
     /* The registry keeps one copy for the life of the state, even if package.loaded is cleared. */
-    lua_getfield(state, LUA_REGISTRYINDEX, registry_key);
-    if (lua_istable(state, -1)) {
-        lua_getfield(state, -1, "ty");
+    lua_getfield(lua, LUA_REGISTRYINDEX, registry_key);
+    if (lua_istable(lua, -1)) {
+        lua_getfield(lua, -1, "ty");
         return 1;
     }
-    require(state, "package");
-    const int package = lua_gettop(state);
-    lua_getfield(state, package, "preload");
-    lua_pushcfunction(state, load_module);
+    lua_getfield(lua, LUA_REGISTRYINDEX, "_LOADED");
+    lua_getfield(lua, -1, "jit");
+    if (!lua_istable(lua, -1))
+        return luaL_error(lua, "tycho needs LuaJIT 2.1, with its standard libraries open");
+    ty_require(lua, "package");
+    const int package = lua_gettop(lua);
+    lua_getfield(lua, package, "preload");
+    lua_pushcfunction(lua, load_module);
     for (const ty_embedded_text *module = ty_embedded_modules; module->name; module++) {
-        lua_pushvalue(state, -1);
-        lua_setfield(state, -3, module->name);
+        lua_pushvalue(lua, -1);
+        lua_setfield(lua, -3, module->name);
     }
-    lua_pushcfunction(state, luaopen_tycho);
-    lua_setfield(state, -3, "tycho");
+    lua_pushcfunction(lua, luaopen_tycho);
+    lua_setfield(lua, -3, "tycho");
 
-    lua_getfield(state, package, "loaded");
-    push_host(state);
-    const int host = lua_gettop(state);
-    require(state, "ffi"); /* LuaJIT crashes if this module is collected */
-    lua_setfield(state, host, "ffi");
-    lua_pushvalue(state, host);
-    lua_setfield(state, host - 1, registry_key);
+    lua_getfield(lua, package, "loaded");
+    push_host(lua);
+    const int host = lua_gettop(lua);
+    ty_require(lua, "ffi"); /* LuaJIT crashes if this module is collected */
+    lua_setfield(lua, host, "ffi");
+    lua_pushvalue(lua, host);
+    lua_setfield(lua, host - 1, registry_key);
 
-    lua_pushcfunction(state, load_module);
-    lua_pushliteral(state, "tycho");
-    lua_call(state, 1, 1);
-    lua_pushvalue(state, -1);
-    lua_setfield(state, host, "ty");
-    lua_pushvalue(state, -1);
-    lua_setfield(state, host - 1, "tycho");
-    lua_pushvalue(state, host);
-    lua_setfield(state, LUA_REGISTRYINDEX, registry_key);
+    lua_pushcfunction(lua, load_module);
+    lua_pushliteral(lua, "tycho");
+    lua_call(lua, 1, 1);
+    lua_pushvalue(lua, -1);
+    lua_setfield(lua, host, "ty");
+    lua_pushvalue(lua, -1);
+    lua_setfield(lua, host - 1, "tycho");
+    lua_pushvalue(lua, host);
+    lua_setfield(lua, LUA_REGISTRYINDEX, registry_key);
     return 1;
 }

@@ -1,12 +1,22 @@
-/* Makes Tycho available in a LuaJIT state. */
+/* What luaopen_tycho leaves in a LuaJIT state. */
 #ifndef TY_HOST_BINDING_H
 #define TY_HOST_BINDING_H
 
 #include <lua.h>
 
-#include "tycho/tycho.h"
+#include "tycho/host.h"
 
-/* Creates the state's context, registers the modules in package.preload, and returns `ty`. */
-TY_API int luaopen_tycho(lua_State *state);
+/* Lives until the state closes. lua/tycho/c.lua declares the same struct, and handles.lua fills in
+ * the array, which it keeps alive. */
+typedef struct {
+    ty_context *context;
+    ty_tensor **handles;
+    int32_t capacity;
+} ty_binding;
+
+ty_binding *ty_binding_of(lua_State *lua);
+
+/* Pushes a module. */
+void ty_require(lua_State *lua, const char *name);
 
 #endif

@@ -2,10 +2,13 @@
 #ifndef TY_HOST_EMBEDDED_H
 #define TY_HOST_EMBEDDED_H
 
+#include <stdbool.h>
+
 typedef struct {
     const char *name; /* without its ty_ */
     const char *result, *parameters;
     void (*address)(void);
+    bool is_confined; /* it reaches nothing but the context and its tensors */
 } ty_embedded_function;
 
 typedef struct {

@@ -31,7 +31,8 @@ enum {
     TY_OUT_OF_MEMORY,
     TY_CANCELLED,
     TY_BAD_FILE, /* its contents are wrong */
-    TY_SYSTEM_ERROR
+    TY_SYSTEM_ERROR,
+    TY_SCRIPT_ERROR /* only from tycho/host.h */
 };
 
 enum {
@@ -46,6 +47,7 @@ enum {
     TY_DEFER,        /* 0 runs every operation at once. The default is TYCHO_DEFER, or 1. */
     TY_MEMORY_LIMIT, /* the most live bytes; 0, the default, for no limit */
     TY_CACHE_SLACK,  /* how far cached bytes may exceed live bytes */
+    TY_DEADLINE,     /* nanoseconds of CLOCK_MONOTONIC after which to act as cancelled, or 0 */
     /* These can only be read. */
     TY_BEST_KERNEL_SET,
     TY_LIVE_BYTES,
