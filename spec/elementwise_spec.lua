@@ -137,6 +137,7 @@ describe("transcendental functions", function()
       for _, result in ipairs({ ty.atan2(1, nan), ty.atan2(-1, nan), -ty.atan2(1, nan) }) do
         assert.equal("number", type(result:item()))
         assert.equal("number", type(flat(result)[1]))
+        assert.equal("number", type(result:reshape({ 1 })[1]))
       end
     end
   end)
