@@ -17,10 +17,10 @@ for path in paths:gmatch("[^\n]+") do
       it(case.lua, function()
         replay.run(case, recording.elements)
       end)
-      for name in case.lua:gmatch("[.:]([%w_]+)") do
+      for name in case.lua:gmatch(":([%w_]+)") do
         covered[name] = true
       end
-      for name in case.lua:gmatch("%f[%w]ty%.([%w_]+%.[%w_]+)") do
+      for name in case.lua:gmatch("%f[%w]ty%.([%w_.]+)") do
         covered[name] = true
       end
     end

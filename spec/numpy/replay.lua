@@ -102,10 +102,12 @@ end
 
 local function outcome(trial, case, elements, ok, ...)
   local expected = trial.expected
-  if expected.error then
-    return ok and "no error, where NumPy says: " .. expected.error or nil
-  elseif not ok then
-    return tostring((...))
+  if not ok then
+    -- A fault in Lua code, such as a call of nil, is no refusal.
+    local message = tostring((...))
+    return (not expected.error or message:find("attempt to", 1, true)) and message or nil
+  elseif expected.error then
+    return "no error, where NumPy says: " .. expected.error
   end
   local several = expected.list and type((...)) ~= "table"
   return difference(several and { ... } or (...), expected, case, elements)
