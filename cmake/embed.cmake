@@ -53,6 +53,8 @@ foreach(file IN LISTS files)
   string(APPEND modules "{\"${module}\",\n${literal}},\n")
   # A module whose table M is annotated as part of the class `tycho` adds its fields to `ty`.
   if(text MATCHES "---@class tycho\nlocal M = ")
+    # A Lua keyword has to be written as M["name"].
+    string(REGEX REPLACE "\nM\\[\"([a-z]+)\"\\]" "\nM.\\1" text "${text}")
     string(REGEX MATCHALL "\n(function )?M\\.[A-Za-z0-9_]+[ (]" fields "${text}")
     list(TRANSFORM fields REPLACE ".*M\\.([A-Za-z0-9_]+)." "{\"\\1\", \"${module}\"},\n")
     list(APPEND exports ${fields})

@@ -50,6 +50,33 @@ function M.operand(name, value)
   return (M.tensor(name, value))
 end
 
+--- An operand that is to be written to `target`. Nested lists are read in its dtype.
+---@param name string
+---@param value any
+---@param target tycho.Tensor
+---@return any
+function M.values(name, value, target)
+  if type(value) == "table" and not dispatch.is_traced(value) then
+    return require("tycho.nested").to_tensor(name, value, target.dtype)
+  end
+  return (M.operand(name, value))
+end
+
+--- A new list of tensors.
+---@param name string
+---@param list any
+---@return tycho.Tensor[]
+function M.tensors(name, list)
+  if type(list) ~= "table" or dispatch.is_traced(list) then
+    raise("%s: expected a list of tensors, got %s", name, show(list))
+  end
+  local tensors = {}
+  for i = 1, #list do
+    tensors[i] = M.tensor(name, list[i])
+  end
+  return tensors
+end
+
 --- The set of option names for `options`.
 ---@param ... string
 ---@return table<string, true>
@@ -89,6 +116,16 @@ function M.options(name, opts, allowed)
     end
   end
   return opts
+end
+
+local AXIS_OPTIONS = M.allow("axis")
+
+--- The option `axis` of a function that has no other, where a number may stand for the table.
+---@param name string
+---@param opts any
+---@return any
+function M.axis_option(name, opts)
+  return type(opts) == "number" and opts or M.options(name, opts, AXIS_OPTIONS).axis
 end
 
 --- A Lua number, also from a 64-bit cdata or a rank-0 tensor.

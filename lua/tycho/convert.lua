@@ -43,10 +43,8 @@ end
 function M.assign(x, source)
   if not M.is_tensor(x) then
     errors.raise("assign: the target must be a tensor, got %s", errors.show(x))
-  elseif type(source) == "table" and not M.is_tensor(source) then
-    source = require("tycho.nested").to_tensor("assign", source, x.dtype)
   end
-  native.assign(args.tensor("assign", x), args.operand("assign", source))
+  native.assign(args.tensor("assign", x), args.values("assign", source, x))
   return x
 end
 

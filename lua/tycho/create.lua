@@ -113,6 +113,23 @@ function M.full_like(x, value, dtype)
   return full("full_like", x.shape, value, dtype_argument("full_like", dtype, x.dtype))
 end
 
+--- A tensor that is meant to be overwritten. It holds zeros, so that no script can see stale memory.
+---@param shape tycho.Shape
+---@param dtype tycho.DtypeArgument?
+---@return tycho.Tensor
+function M.empty(shape, dtype)
+  return zeros("empty", shape, dtype_argument("empty", dtype, "float64"))
+end
+
+--- The same with the shape of `x`, and its dtype unless one is given.
+---@param x tycho.Value
+---@param dtype tycho.DtypeArgument?
+---@return tycho.Tensor
+function M.empty_like(x, dtype)
+  x = args.tensor("empty_like", x)
+  return zeros("empty_like", x.shape, dtype_argument("empty_like", dtype, x.dtype))
+end
+
 local COUNTING_ROW = 256
 
 --- 0 to n - 1 in float64 or int64. A long count is the sum of a column and a row of short ones.

@@ -1,60 +1,134 @@
---- `x[key]` and `x[key] = value`, by positions and inclusive ranges.
+--- `x[key]` and `x[key] = value`. Single elements, rows and lone tensors take short cuts; every other
+--- key, and every mistake, goes through tycho.key.
 local args = require("tycho.args")
+local c = require("tycho.c")
+local dispatch = require("tycho.dispatch")
+local dtypes = require("tycho.dtypes")
 local element = require("tycho.element")
-local errors = require("tycho.errors")
+local ffi = require("ffi")
+local handles = require("tycho.handles")
 local native = require("tycho.native")
+local ty = require("tycho")
+
+local FROM_ONE, context = c.enums.TY_FROM_ONE, c.context
+local ndim_of, shape_of, dtype_of = c.functions.ndim, c.functions.shape, c.functions.dtype_of
+local get_element, set_element = c.functions.get_element, c.functions.set_element
+local is_tensor, floor = handles.is_tensor, math.floor
 
 local M = {}
 
---- A position counted from 0.
-local function position(value, size, axis)
-  value = args.integer("index", "a position", value)
-  if value == 0 or math.abs(value) > size then
-    errors.raise("index: position %d is out of range for axis %d of size %d", value, axis, size)
+local position = ffi.new("int64_t[TY_MAX_DIMS]") ---@type any
+
+local carriers = {}
+for code, name in pairs(dtypes.name) do
+  carriers[code] = element.carrier(name)
+end
+
+--- Notes one entry of an element's position, if it is a whole number. C checks the range.
+local function note(handle, axis, entry)
+  if type(entry) ~= "number" or floor(entry) ~= entry or math.abs(entry) > 2 ^ 53 then
+    return false
   end
-  return value < 0 and size + value or value - 1
+  position[axis] = entry < 0 and tonumber(shape_of(handle)[axis]) + entry or entry - 1
+  return true
+end
+
+--- Notes the position, if the key names one element of a live tensor of rank 1 to 5. Without a loop
+--- or `#key`, compiled code never has to make the key's table.
+local function note_element(handle, key)
+  local ndim = ndim_of(handle)
+  if type(key) == "number" then
+    return ndim == 1 and note(handle, 0, key)
+  end
+  return type(key) == "table"
+    and ndim >= 1
+    and note(handle, 0, key[1])
+    and (ndim == 1 and type(key[2]) == "nil" or ndim > 1 and note(handle, 1, key[2]))
+    and (ndim <= 2 and type(key[3]) == "nil" or ndim > 2 and note(handle, 2, key[3]))
+    and (ndim <= 3 and type(key[4]) == "nil" or ndim > 3 and note(handle, 3, key[4]))
+    and (ndim <= 4 and type(key[5]) == "nil" or ndim == 5 and note(handle, 4, key[5]))
+    and type(key[6]) == "nil"
+end
+
+local LATER_AXES = ffi.new("int64_t[TY_MAX_DIMS]") ---@type any
+for k = 1, c.enums.TY_MAX_DIMS do
+  LATER_AXES[k - 1] = k
+end
+local row_start = ffi.new("int64_t[TY_MAX_DIMS]") ---@type any
+
+--- The view `x[i]`, or nil if `i` is not a row.
+local function row(x, i)
+  local handle = handles.of(x)
+  local ndim, sizes = ndim_of(handle), shape_of(handle)
+  if ndim >= 2 and note(handle, 0, i) and position[0] >= 0 and position[0] < sizes[0] then
+    row_start[0] = position[0]
+    return (native.view(x, ndim - 1, sizes + 1, LATER_AXES, nil, row_start))
+  end
 end
 
 local function parse(x, key)
-  key = type(key) == "table" and key or { key }
-  local sizes, shape, axes, steps, starts = x.shape, {}, {}, {}, {}
-  if #key > #sizes then
-    errors.raise("index: %d positions for shape %s", #key, errors.shape(sizes))
+  local is_list = type(key) == "table" and not dispatch.is_traced(key)
+  if type(key) == "nil" then
+    args.number("index", "a position", key)
   end
-  for axis, size in ipairs(sizes) do
-    local entry = key[axis] or {}
-    if type(entry) == "table" then
-      local step = args.integer("index", "a step", entry[3], 1)
-      local first = entry[1] and position(entry[1], size, axis) or step > 0 and 0 or size - 1
-      local last = entry[2] and position(entry[2], size, axis) or step > 0 and size - 1 or 0
-      local k = #shape + 1
-      shape[k], axes[k], steps[k] =
-        math.max(0, math.floor((last - first) / step) + 1), axis - 1, step
-      starts[axis] = first
-    else
-      starts[axis] = position(entry, size, axis)
-    end
+  return require("tycho.key").parse(args.tensor("index", x), is_list and key or { key })
+end
+
+--- An element comes out as a Lua value, unless that would cut it off from a derivative or a trace.
+local function unwrap(selected)
+  if is_tensor(selected) and selected.ndim == 0 then
+    return (element.get(selected, position))
   end
-  return shape, axes, steps, starts
+  return selected
 end
 
 ---@param x tycho.Tensor
 ---@param key any
 ---@return any
 function M.get(x, key)
-  local shape, axes, steps, starts = parse(x, key)
-  if #shape == 0 then
-    return element.get(x, starts)
+  if is_tensor(x) then
+    local handle = handles.of(x)
+    if note_element(handle, key) then
+      local via = carriers[dtype_of(handle)]
+      if get_element(context, via.one, via.code, handle, position) == 0 then
+        return (via.to_lua(via.one, 0))
+      end
+    end
+    local view = type(key) == "number" and row(x, key)
+    if view then
+      return view
+    end
   end
-  return native.view(x, #shape, shape, axes, steps, starts)
+  if is_tensor(key) then
+    return (unwrap(native.gather("index", x, 0, 1, { key }, FROM_ONE)))
+  end
+  local view, tensors, axis = parse(x, key)
+  return (unwrap(tensors and native.gather("index", view, axis, #tensors, tensors, FROM_ONE) or view))
 end
 
 ---@param x tycho.Tensor
 ---@param key any
 ---@param value tycho.Value
 function M.set(x, key, value)
-  local shape, axes, steps, starts = parse(x, key)
-  native.view(x, #shape, shape, axes, steps, starts):assign(value)
+  if is_tensor(x) and args.is_scalar(value) and note_element(handles.of(x), key) then
+    local via = element.carrier_of(value)
+    via.one[0] = value
+    if set_element(context, handles.of(x), position, via.code, via.one) == 0 then
+      return
+    end
+  end
+  local view, tensors, axis
+  if is_tensor(key) then
+    view, tensors, axis = x, { key }, 0
+  else
+    view, tensors, axis = parse(x, key)
+  end
+  if tensors then
+    value = args.values("assign", value, view)
+    native.scatter_into("assign", view, axis, #tensors, tensors, FROM_ONE, value)
+  else
+    ty.assign(view, value)
+  end
 end
 
 return M

@@ -2,6 +2,7 @@
 local args = require("tycho.args")
 local errors = require("tycho.errors")
 local native = require("tycho.native")
+local views = require("tycho.views")
 
 ---@class tycho
 local M = {}
@@ -15,7 +16,7 @@ local M = {}
 ---@return tycho.Tensor
 function M.reshape(x, shape)
   shape = args.integers("reshape", "a size", shape, -1)
-  return native.reshape(args.tensor("reshape", x), #shape, shape)
+  return (native.reshape(args.tensor("reshape", x), #shape, shape))
 end
 
 --- A view with the axes in the given order, or reversed.
@@ -24,20 +25,166 @@ end
 ---@return tycho.Tensor
 function M.transpose(x, axes)
   x = args.tensor("transpose", x)
-  local sizes, order = x.shape, args.axes("transpose", axes, x.ndim)
-  if #order ~= #sizes then
+  local ndim = x.ndim
+  if ndim == 2 and type(axes) == "nil" then
+    local sizes = x.shape
+    return (native.view(x, 2, { sizes[2], sizes[1] }, { 1, 0 }))
+  end
+  local order = args.axes("transpose", axes, ndim)
+  if #order ~= ndim then
     errors.raise(
       "transpose: axes %s do not match shape %s",
       errors.shape(order),
-      errors.shape(sizes)
+      errors.shape(x.shape)
     )
   end
-  local shape, sources = {}, {}
-  for k = 1, #sizes do
-    local axis = axes and order[k] or #sizes + 1 - k
-    shape[k], sources[k] = sizes[axis], axis - 1
+  for k = 1, axes and 0 or ndim do
+    order[k] = ndim + 1 - k
   end
-  return native.view(x, #shape, shape, sources)
+  return (views.arrange(x, order))
+end
+
+local function swap(name, x, first, second)
+  local order = args.axes(name, nil, x.ndim)
+  first, second = args.axis(name, first, #order), args.axis(name, second, #order)
+  order[first], order[second] = second, first
+  return (views.arrange(x, order))
+end
+
+--- A view with two axes exchanged.
+---@param x tycho.Value
+---@param first integer
+---@param second integer
+---@return tycho.Tensor
+function M.swapaxes(x, first, second)
+  return (swap("swapaxes", args.tensor("swapaxes", x), first, second))
+end
+
+--- A view with the last two axes exchanged: each matrix of a stack, transposed.
+---@param x tycho.Value
+---@return tycho.Tensor
+function M.matrix_transpose(x)
+  return (swap("matrix_transpose", args.tensor("matrix_transpose", x), -2, -1))
+end
+
+--- Fills the gaps in `order` with the axes, in turn, that it does not hold yet.
+local function complete(order, length)
+  local placed, axis = {}, 1
+  for _, held in pairs(order) do
+    placed[held] = true
+  end
+  for k = 1, length do
+    while placed[axis] do
+      axis = axis + 1
+    end
+    order[k], placed[order[k] or axis] = order[k] or axis, true
+  end
+  return order
+end
+
+--- A view with axes moved to new places. The others keep their order.
+---
+---     ty.zeros({ 2, 3, 4 }):moveaxis(1, -1)
+---@param x tycho.Value
+---@param source tycho.Axes
+---@param destination tycho.Axes
+---@return tycho.Tensor
+function M.moveaxis(x, source, destination)
+  x = args.tensor("moveaxis", x)
+  local from = args.axes("moveaxis", args.integers("moveaxis", "axis", source), x.ndim)
+  local to = args.axes("moveaxis", args.integers("moveaxis", "axis", destination), x.ndim)
+  if #from ~= #to then
+    errors.raise("moveaxis: cannot move axes %s to %s", errors.shape(from), errors.shape(to))
+  end
+  local order = {}
+  for k = 1, #from do
+    order[to[k]] = from[k]
+  end
+  return (views.arrange(x, complete(order, x.ndim)))
+end
+
+--- A view with new axes of size 1, at the given places of the result (the first by default).
+---
+---     ty.arange(3):expand_dims({ axis = -1 })
+---@param x tycho.Value
+---@param opts { axis: tycho.Axes? }|integer?
+---@return tycho.Tensor
+function M.expand_dims(x, opts)
+  x = args.tensor("expand_dims", x)
+  local added = args.integers("expand_dims", "axis", args.axis_option("expand_dims", opts) or 1)
+  local order, ndim = {}, x.ndim + #added
+  for _, axis in ipairs(args.axes("expand_dims", added, ndim)) do
+    order[axis] = 0
+  end
+  return (views.arrange(x, complete(order, ndim)))
+end
+
+--- A view without the given axes, which have size 1; by default, without all of that size.
+---@param x tycho.Value
+---@param opts { axis: tycho.Axes? }|integer?
+---@return tycho.Tensor
+function M.squeeze(x, opts)
+  x = args.tensor("squeeze", x)
+  local sizes, chosen, dropped, order = x.shape, args.axis_option("squeeze", opts), {}, {}
+  for _, axis in ipairs(args.axes("squeeze", chosen, #sizes)) do
+    if chosen and sizes[axis] ~= 1 then
+      errors.raise("squeeze: axis %d has size %d, not 1", axis, sizes[axis])
+    end
+    dropped[axis] = sizes[axis] == 1
+  end
+  for axis = 1, #sizes do
+    order[#order + 1] = not dropped[axis] and axis or nil
+  end
+  return (views.arrange(x, order))
+end
+
+--- A copy with one axis, in row-major order. `x:reshape(-1)` avoids the copy where it can.
+---@param x tycho.Value
+---@return tycho.Tensor
+function M.flatten(x)
+  return (views.flat(native.copy(args.tensor("flatten", x))))
+end
+
+--- A view with the order reversed along the given axes, or along all.
+---@param x tycho.Value
+---@param opts { axis: tycho.Axes? }|integer?
+---@return tycho.Tensor
+function M.flip(x, opts)
+  x = args.tensor("flip", x)
+  local shape, axes, steps, starts = views.identity(x)
+  for _, axis in ipairs(args.axes("flip", args.axis_option("flip", opts), #shape)) do
+    steps[axis], starts[axis] = -1, shape[axis] - 1
+  end
+  return (native.view(x, #shape, shape, axes, steps, starts))
+end
+
+local WINDOW_OPTIONS = args.allow("axis", "step")
+
+--- A read-only view of every window of the given size. The axes that it slides along (all by
+--- default) count the windows, `step` apart, and new last axes run within one.
+---
+---     ty.arange(6):sliding_window_view(3):mean({ axis = -1 })
+---@param x tycho.Value
+---@param window tycho.Shape
+---@param opts { axis: tycho.Axes?, step: integer? }?
+---@return tycho.Tensor
+function M.sliding_window_view(x, window, opts)
+  local name = "sliding_window_view"
+  x, window = args.tensor(name, x), args.shape(name, window)
+  opts = args.options(name, opts, WINDOW_OPTIONS)
+  local along, step = args.axes(name, opts.axis, x.ndim), args.integer(name, "step", opts.step, 1, 1)
+  if #window ~= #along then
+    errors.raise("%s: window %s needs a size for each of %d axes", name, errors.shape(window), #along)
+  end
+  local shape, axes, steps = views.identity(x)
+  for k, axis in ipairs(along) do
+    if window[k] > shape[axis] then
+      errors.raise("%s: window %d exceeds axis %d of size %d", name, window[k], axis, shape[axis])
+    end
+    shape[axis], steps[axis] = math.floor((shape[axis] - window[k]) / step) + 1, step
+    shape[#shape + 1], axes[#axes + 1], steps[#steps + 1] = window[k], axis - 1, 1
+  end
+  return (native.view(x, #shape, shape, axes, steps))
 end
 
 --- A read-only view that repeats `x` to fill a shape.
@@ -60,7 +207,54 @@ function M.broadcast_to(x, shape)
       errors.shape(sizes)
     )
   end
-  return native.view(x, #shape, shape, sources)
+  return (native.view(x, #shape, shape, sources))
+end
+
+local function broadcast_shapes(name, shapes)
+  local common = {}
+  for _, shape in ipairs(shapes) do
+    local merged = {}
+    for k = 1, math.max(#common, #shape) do
+      local a = common[k - math.max(#shape - #common, 0)] or 1
+      local b = shape[k - math.max(#common - #shape, 0)] or 1
+      if a ~= b and a ~= 1 and b ~= 1 then
+        local one, other = errors.shape(common), errors.shape(shape)
+        errors.raise("%s: shapes %s and %s do not broadcast", name, one, other)
+      end
+      merged[k] = a == 1 and b or a
+    end
+    common = merged
+  end
+  return common
+end
+
+--- The shape that the given ones broadcast to.
+---
+---     ty.broadcast_shapes({ 4, 1 }, { 3 })
+---@param ... tycho.Shape
+---@return integer[]
+function M.broadcast_shapes(...)
+  local shapes = { ... }
+  for i = 1, select("#", ...) do
+    shapes[i] = args.shape("broadcast_shapes", shapes[i])
+  end
+  return broadcast_shapes("broadcast_shapes", shapes)
+end
+
+--- Views of the arguments in their common shape, one result for each.
+---@param ... tycho.Value
+---@return tycho.Tensor ...
+function M.broadcast_arrays(...)
+  local tensors, shapes = { ... }, {}
+  for i = 1, select("#", ...) do
+    tensors[i] = args.tensor("broadcast_arrays", tensors[i])
+    shapes[i] = tensors[i].shape
+  end
+  local shape = broadcast_shapes("broadcast_arrays", shapes)
+  for i, x in ipairs(tensors) do
+    tensors[i] = M.broadcast_to(x, shape)
+  end
+  return unpack(tensors)
 end
 
 return M

@@ -73,6 +73,16 @@ function M.__len(x)
   return x.shape[1] or errors.raise("#: a rank-0 tensor has no length")
 end
 
+local function next_row(x, i)
+  if i < #x then
+    return i + 1, x[i + 1]
+  end
+end
+
+function M.__ipairs(x)
+  return next_row, x, 0
+end
+
 function M.__tostring(x)
   return handles.of(x) == nil and "freed tensor" or ty.tostring(x)
 end

@@ -83,6 +83,16 @@ void ty_attach(ty_tensor *x, ty_storage *storage, int64_t offset);
 ty_status ty_empty(ty_context *context, ty_tensor **result, ty_dtype dtype, int ndim,
                    const int64_t *shape, const int64_t *strides);
 
+/* Ends an operation: `x` becomes the result if the status is TY_OK, and is released otherwise. */
+static inline ty_status ty_hand_over(ty_tensor **result, ty_tensor *x, ty_status status)
+{
+    if (status == TY_OK)
+        *result = x;
+    else
+        ty_release(x);
+    return status;
+}
+
 /* Frees a tensor that has neither references nor uses. */
 void ty_destroy(ty_tensor *x);
 

@@ -160,18 +160,18 @@ static ty_status excuse_operands(ty_expression *spent, const ty_tensor *target)
     return TY_OK;
 }
 
-static ty_status check_broadcasts(const char *name, const ty_tensor *target,
-                                  const ty_tensor *source)
+ty_status ty_check_broadcasts(const char *name, int ndim, const int64_t *shape,
+                              const ty_tensor *source)
 {
     bool fits = true;
     for (int back = 1; back <= source->ndim; back++) {
         const int64_t size = source->shape[source->ndim - back];
-        fits &= size == 1 || (back <= target->ndim && size == target->shape[target->ndim - back]);
+        fits &= size == 1 || (back <= ndim && size == shape[ndim - back]);
     }
     if (fits)
         return TY_OK;
-    return ty_fail(target->context, TY_BAD_ARGUMENT, "%s: output is %s, input is %s", name,
-                   ty_shape_text(target->ndim, target->shape).text,
+    return ty_fail(source->context, TY_BAD_ARGUMENT, "%s: output is %s, input is %s", name,
+                   ty_shape_text(ndim, shape).text,
                    ty_shape_text(source->ndim, source->shape).text);
 }
 
@@ -179,7 +179,7 @@ ty_status ty_write(const char *name, ty_tensor *target, ty_tensor *source, bool 
 {
     ty_context *context = target->context;
     TY_TRY(check_writable(name, target));
-    TY_TRY(check_broadcasts(name, target, source));
+    TY_TRY(ty_check_broadcasts(name, target->ndim, target->shape, source));
     if (target->size == 0)
         return TY_OK;
     TY_TRY(ty_eval(context, target));

@@ -16,6 +16,10 @@ ty_status ty_settle(ty_context *context, ty_tensor *target);
  * tensor that nothing will read again, which lets it read the target in place. */
 ty_status ty_write(const char *name, ty_tensor *target, ty_tensor *source, bool spent);
 
+/* Refuses a source that does not broadcast to the shape, leading axes of size 1 aside. */
+ty_status ty_check_broadcasts(const char *name, int ndim, const int64_t *shape,
+                              const ty_tensor *source);
+
 /* Whether two stored tensors may have an element in common. */
 bool ty_may_overlap(const ty_tensor *a, const ty_tensor *b);
 

@@ -8,6 +8,7 @@
 #include "tycho/binning.h"
 #include "tycho/compute.h"
 #include "tycho/external.h"
+#include "tycho/indexing.h"
 #include "tycho/io.h"
 #include "tycho/random.h"
 #include "tycho/statistics.h"

@@ -1,0 +1,163 @@
+--- Reads the key of `x[key]`, as a view of `x` and the masks or positions that then select from it.
+local args = require("tycho.args")
+local errors = require("tycho.errors")
+local native = require("tycho.native")
+local ty = require("tycho")
+
+local raise, show = errors.raise, errors.show
+
+local M = {}
+
+local function refuse_position(position, size, axis)
+  local hint = position == 0 and " (positions start at 1)" or ""
+  raise("index: position %d is out of range for axis %d of size %d%s", position, axis, size, hint)
+end
+
+--- A position counted from 0, if from `low` to `high` when counted from 1.
+local function offset(value, size, axis, low, high)
+  if type(value) == "boolean" then
+    raise("index: a position must be a number, got %s", show(value))
+  end
+  local position = args.integer("index", "a position", value)
+  local place = position < 0 and size + 1 + position or position
+  if place < low or place > high then
+    refuse_position(position, size, axis)
+  end
+  return place - 1
+end
+
+--- The start, length and step of `{ first, last, step }`. An end may lie one place outside the axis
+--- on the side that makes the range empty, as in `{ 1, 0 }`.
+local function range(entry, size, axis)
+  for field in pairs(entry) do
+    if field ~= 1 and field ~= 2 and field ~= 3 then
+      raise("index: a range is { first, last, step }; for a list of positions, use a tensor")
+    end
+  end
+  local step = args.integer("index", "a step", entry[3], 1)
+  if step == 0 then
+    raise("index: the step along axis %d must not be 0", axis)
+  end
+  local lower, upper = entry[step > 0 and 1 or 2], entry[step > 0 and 2 or 1]
+  local low = type(lower) == "nil" and 0 or offset(lower, size, axis, 1, size + 1)
+  local high = type(upper) == "nil" and size - 1 or offset(upper, size, axis, 0, size)
+  return step > 0 and low or high, math.max(0, math.floor((high - low) / math.abs(step)) + 1), step
+end
+
+local function is_ellipsis(entry)
+  return type(entry) == "string" and entry == "..."
+end
+
+--- How many axes an entry stands for, apart from "...".
+local function span(entry)
+  return ty.is_tensor(entry) and args.tensor("index", entry).dtype == "bool" and entry.ndim or 1
+end
+
+--- The number of entries, and of the axes that they leave to "..." or to the end.
+local function measure(key, sizes)
+  local count, used, ellipses = 0, 0, 0
+  for _ in pairs(key) do
+    count = count + 1
+    if type(key[count]) == "nil" then
+      raise("index: entry %d of the key is nil; write {} for a whole axis", count)
+    elseif is_ellipsis(key[count]) then
+      ellipses = ellipses + 1
+    else
+      used = used + span(key[count])
+    end
+  end
+  if ellipses > 1 then
+    raise("index: a key can have only one '...'")
+  elseif used > #sizes then
+    raise("index: the key covers %d axes, but the shape is %s", used, errors.shape(sizes))
+  end
+  return count, #sizes - used
+end
+
+--- Several tensors select together, so each mask among them becomes its positions.
+local function without_masks(tensors, shape, places)
+  local positions = {}
+  for _, tensor in ipairs(tensors) do
+    if tensor.dtype == "bool" then
+      local covered = {}
+      for k = 1, tensor.ndim do
+        covered[k] = shape[places[#positions + k]]
+      end
+      local given, wanted = errors.shape(tensor.shape), errors.shape(covered)
+      if tensor.ndim == 0 then
+        raise("index: a rank-0 mask cannot be combined with other tensors")
+      elseif given ~= wanted then
+        raise("index: the mask is %s, but its axes are %s", given, wanted)
+      end
+      for _, row in ipairs(ty.nonzero(tensor)) do
+        table.insert(positions, row)
+      end
+    else
+      table.insert(positions, tensor)
+    end
+  end
+  return positions
+end
+
+local function move_to_front(list, places)
+  for k, place in ipairs(places) do
+    table.insert(list, k, table.remove(list, place))
+  end
+end
+
+---@param x tycho.Tensor
+---@param key table
+---@return tycho.Tensor view
+---@return tycho.Tensor[]? tensors The keys for `native.gather`, if any.
+---@return integer? axis Its axis.
+function M.parse(x, key)
+  local sizes, shape, axes, steps, starts = x.shape, {}, {}, {}, {}
+  local count, unnamed = measure(key, sizes)
+  local function keep(start, length, step)
+    local k = #shape + 1
+    shape[k], axes[k], steps[k] = length, #starts, step
+    starts[#starts + 1] = start
+  end
+  local function keep_whole(n)
+    for _ = 1, n do
+      keep(0, sizes[#starts + 1], 1)
+    end
+  end
+
+  local tensors, places, first = {}, {}, nil -- places are the view's axes that tensors cover
+  local groups, in_group = 0, false -- runs of entries that are not ranges
+  for i = 1, count do
+    local entry, axis, picks = key[i], #starts + 1, true
+    if ty.is_tensor(entry) then
+      tensors[#tensors + 1], first = entry, first or #shape
+      for _ = 1, span(entry) do
+        keep_whole(1)
+        places[#places + 1] = #shape
+      end
+    elseif type(entry) == "table" then
+      keep(range(entry, sizes[axis], axis))
+      picks = false
+    elseif is_ellipsis(entry) then
+      keep_whole(unnamed)
+      picks = false
+    else
+      starts[axis] = offset(entry, sizes[axis], axis, 1, sizes[axis])
+    end
+    groups, in_group = picks and not in_group and groups + 1 or groups, picks
+  end
+  keep_whole(#sizes - #starts)
+
+  if #tensors > 1 then
+    tensors = without_masks(tensors, shape, places)
+  end
+  -- NumPy's rule: when a range lies between positions, the axes of the positions come first.
+  if first and groups > 1 then
+    move_to_front(shape, places)
+    move_to_front(axes, places)
+    move_to_front(steps, places)
+    first = 0
+  end
+  return native.view(x, #shape, shape, axes, steps, starts), first and tensors, first
+end
+
+return M

@@ -1,0 +1,357 @@
+#include "selection.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+#include "mask.h"
+#include "memory.h"
+
+enum {
+    MOVE_COST = 4 /* of an element at a scattered place, as for ty_workers_for */
+};
+
+ty_status ty_check_keys(ty_context *context, const ty_tensor *x, const ty_keys *keys)
+{
+    const char *name = keys->name;
+    TY_TRY(ty_check_tensor(context, name, x));
+    const bool along = keys->flags & TY_ALONG;
+    if (!keys->keys || keys->count < 1 || (along && keys->count > 1))
+        return ty_fail(context, TY_BAD_ARGUMENT, "%s: cannot select by %d keys", name,
+                       keys->keys ? keys->count : 0);
+    int64_t axes = 0;
+    for (int i = 0; i < keys->count; i++) {
+        const ty_tensor *key = keys->keys[i];
+        TY_TRY(ty_check_tensor(context, name, key));
+        if (key->dtype == TY_BOOL && (along || keys->count > 1))
+            return ty_fail(context, TY_BAD_ARGUMENT, "%s: expected positions, got bool", name);
+        axes += key->dtype == TY_BOOL ? key->ndim : 1;
+    }
+    if (keys->axis < 0 || keys->axis + axes > x->ndim)
+        return ty_fail(context, TY_BAD_ARGUMENT, "%s: the keys need more axes than shape %s has",
+                       name, ty_shape_text(x->ndim, x->shape).text);
+    return TY_OK;
+}
+
+/* Sets the shape, given what replaces axes first..end of `x`. */
+static ty_status lay_out(ty_selection *selection, int first, int end, int ndim,
+                         const int64_t *shape)
+{
+    const ty_tensor *x = selection->x;
+    const char *name = selection->keys->name;
+    selection->ndim = x->ndim - (end - first) + ndim;
+    if (selection->ndim > TY_MAX_DIMS)
+        return ty_check_shape(x->context, name, selection->ndim, NULL);
+    for (int axis = 0; axis < selection->ndim; axis++) {
+        const int after = axis - first - ndim;
+        selection->shape[axis] = after >= 0     ? x->shape[end + after]
+                                 : axis < first ? x->shape[axis]
+                                                : shape[axis - first];
+    }
+    TY_TRY(ty_check_shape(x->context, name, selection->ndim, selection->shape));
+    ty_lattice_init(&selection->outer, first, x->shape, x->strides);
+    ty_lattice_init(&selection->inner, x->ndim - end, x->shape + end, x->strides + end);
+    selection->picked = 1;
+    for (int axis = 0; axis < ndim; axis++)
+        selection->picked *= shape[axis];
+    selection->group = selection->picked * selection->inner.size;
+    selection->size = selection->outer.size * selection->group;
+    selection->workers = ty_workers_for(x->context, selection->size, MOVE_COST);
+    return TY_OK;
+}
+
+static ty_status allocate_offsets(ty_selection *selection)
+{
+    selection->offsets =
+        ty_alloc(selection->x->context, selection->picked * (int64_t)sizeof(int64_t));
+    return selection->offsets ? TY_OK : TY_OUT_OF_MEMORY;
+}
+
+static ty_status open_mask(ty_selection *selection, ty_tensor *key)
+{
+    const ty_tensor *x = selection->x;
+    const int first = selection->keys->axis;
+    for (int axis = 0; axis < key->ndim; axis++) {
+        if (key->shape[axis] != x->shape[first + axis])
+            return ty_fail(x->context, TY_BAD_ARGUMENT, "%s: the mask is %s, but its axes are %s",
+                           selection->keys->name, ty_shape_text(key->ndim, key->shape).text,
+                           ty_shape_text(key->ndim, x->shape + first).text);
+    }
+    ty_mask mask;
+    TY_TRY(ty_mask_open(&mask, key));
+    ty_status status = lay_out(selection, first, first + key->ndim, 1, &mask.count);
+    if (status == TY_OK)
+        status = allocate_offsets(selection);
+    if (status == TY_OK)
+        status = ty_mask_offsets(&mask, selection->offsets, x->strides + first, 0);
+    ty_mask_close(&mask);
+    return status;
+}
+
+static ty_status lay_out_positions(ty_selection *selection)
+{
+    const ty_keys *keys = selection->keys;
+    int ndim = 0;
+    for (int i = 0; i < keys->count; i++)
+        ndim = (int)ty_max(ndim, keys->keys[i]->ndim);
+    int64_t shape[TY_MAX_DIMS];
+    for (int axis = 0; axis < ndim; axis++) {
+        const ty_tensor *longest = NULL;
+        shape[axis] = 1;
+        for (int i = 0; i < keys->count; i++) {
+            const ty_tensor *key = keys->keys[i];
+            const int own = axis - (ndim - key->ndim);
+            if (own < 0 || key->shape[own] == 1)
+                continue;
+            if (longest && key->shape[own] != shape[axis])
+                return ty_fail(key->context, TY_BAD_ARGUMENT,
+                               "%s: positions of shapes %s and %s do not broadcast", keys->name,
+                               ty_shape_text(longest->ndim, longest->shape).text,
+                               ty_shape_text(key->ndim, key->shape).text);
+            longest = key;
+            shape[axis] = key->shape[own];
+        }
+    }
+    selection->walk.ndim = ndim;
+    selection->walk.shape = selection->shape + keys->axis;
+    return lay_out(selection, keys->axis, keys->axis + keys->count, ndim, shape);
+}
+
+/* Every element is picked, at an offset that is its line's plus its position's. */
+static ty_status lay_out_along(ty_selection *selection)
+{
+    const ty_tensor *x = selection->x;
+    const ty_tensor *key = selection->keys->keys[0];
+    const int along = selection->keys->axis;
+    int64_t shape[TY_MAX_DIMS];
+    int64_t strides[TY_MAX_DIMS];
+    bool fits = key->ndim == x->ndim;
+    for (int axis = 0; fits && axis < x->ndim; axis++) {
+        shape[axis] = axis == along ? key->shape[axis] : x->shape[axis];
+        strides[axis] = axis == along ? 0 : x->strides[axis];
+        fits = key->shape[axis] == shape[axis] || key->shape[axis] == 1;
+    }
+    if (!fits)
+        return ty_fail(x->context, TY_BAD_ARGUMENT, "%s: positions of shape %s do not fit shape %s",
+                       selection->keys->name, ty_shape_text(key->ndim, key->shape).text,
+                       ty_shape_text(x->ndim, x->shape).text);
+    TY_TRY(lay_out(selection, 0, x->ndim, x->ndim, shape));
+    ty_lattice_init(&selection->lines, x->ndim, shape, strides);
+    selection->group = 1;
+    for (int axis = along; axis < x->ndim; axis++)
+        selection->group *= shape[axis];
+    selection->walk.ndim = x->ndim;
+    selection->walk.shape = selection->shape;
+    return TY_OK;
+}
+
+/* uint64 goes through float64, where a huge value cannot pass for a negative one. */
+static ty_dtype position_dtype(const ty_tensor *key)
+{
+    if (ty_is_float(key->dtype) || key->dtype == TY_UINT64)
+        return TY_FLOAT64;
+    return key->dtype == TY_INT64 || key->dtype == TY_UINT32 ? TY_INT64 : TY_INT32;
+}
+
+static bool locate(const ty_selection *selection, int key, int64_t *offsets, const void *positions,
+                   int64_t n, bool add)
+{
+    const ty_tensor *x = selection->x;
+    const ty_keys *keys = selection->keys;
+    const int axis = keys->axis + key;
+    const ty_ruler ruler = {x->shape[axis], x->strides[axis], keys->flags & TY_FROM_ONE ? 1 : 0};
+    return ty_indexing_kernels(x->context->isa)
+        ->locate[position_dtype(keys->keys[key])](offsets, positions, n, &ruler, add);
+}
+
+/* The offsets of a block of picked elements. */
+static bool find_offsets(ty_selection *selection, int worker, int64_t *offsets, int64_t start,
+                         int64_t n)
+{
+    const bool along = selection->keys->flags & TY_ALONG;
+    if (along)
+        ty_lattice_offsets(&selection->lines, selection->x->context->isa, offsets, 0, start, n);
+    for (int i = 0; i < selection->keys->count; i++) {
+        const void *positions = ty_reader_block(&selection->readers[i], worker, start, n);
+        if (!locate(selection, i, offsets, positions, n, along || i > 0)) {
+            atomic_store_explicit(&selection->misplaced, true, memory_order_relaxed);
+            return false;
+        }
+    }
+    return true;
+}
+
+static void find_piece(void *job, int worker, int64_t piece)
+{
+    ty_selection *selection = job;
+    const int64_t start = piece * TY_BLOCK;
+    find_offsets(selection, worker, selection->offsets + start, start,
+                 ty_min(TY_BLOCK, selection->picked - start));
+}
+
+static ty_status refuse_position(const ty_selection *selection, int key, const void *position)
+{
+    const ty_keys *keys = selection->keys;
+    const ty_dtype dtype = position_dtype(keys->keys[key]);
+    ty_context *context = selection->x->context;
+    double number;
+    int64_t integer;
+    ty_convert(&number, TY_FLOAT64, position, dtype);
+    ty_convert(&integer, TY_INT64, position, dtype);
+    if (number != floor(number))
+        return ty_fail(context, TY_BAD_ARGUMENT, "%s: a position must be an integer, got %.17g",
+                       keys->name, number);
+    char text[32];
+    if (dtype == TY_FLOAT64)
+        (void)snprintf(text, sizeof text, "%.17g", number);
+    else
+        (void)snprintf(text, sizeof text, "%" PRId64, integer);
+    return ty_fail(context, TY_BAD_ARGUMENT,
+                   "%s: position %s is out of range for an axis of size %" PRId64 "%s", keys->name,
+                   text, selection->x->shape[keys->axis + key],
+                   number == 0 && keys->flags & TY_FROM_ONE ? " (positions start at 1)" : "");
+}
+
+ty_status ty_selection_verdict(ty_selection *selection)
+{
+    if (!atomic_load_explicit(&selection->misplaced, memory_order_relaxed))
+        return TY_OK;
+    int64_t offsets[TY_BLOCK];
+    for (int64_t start = 0; start < selection->picked; start += TY_BLOCK) {
+        const int64_t n = ty_min(TY_BLOCK, selection->picked - start);
+        for (int key = 0; key < selection->keys->count; key++) {
+            const char *position = ty_reader_block(&selection->readers[key], 0, start, n);
+            if (locate(selection, key, offsets, position, n, false))
+                continue;
+            const int64_t bytes = ty_dtype_bytes(position_dtype(selection->keys->keys[key]));
+            for (int64_t i = 0; i < n; i++, position += bytes)
+                if (!locate(selection, key, offsets, position, 1, false))
+                    return refuse_position(selection, key, position);
+        }
+    }
+    return ty_fail(selection->x->context, TY_BAD_ARGUMENT,
+                   "%s: the positions changed while they were read", selection->keys->name);
+}
+
+static ty_status open_readers(ty_selection *selection, int64_t cost)
+{
+    const ty_keys *keys = selection->keys;
+    selection->walk.size = selection->picked;
+    for (int axis = 0; axis < selection->walk.ndim; axis++)
+        selection->walk.order[axis] = (int8_t)axis;
+    /* Opening one reader may store a tensor that another has already planned to compute. */
+    for (int i = 0; i < keys->count && keys->count > 1; i++)
+        TY_TRY(ty_eval(selection->x->context, keys->keys[i]));
+    for (int i = 0; i < keys->count; i++) {
+        const ty_dtype dtype = position_dtype(keys->keys[i]);
+        TY_TRY(ty_reader_open(&selection->readers[i], &selection->walk, 1, &keys->keys[i], &dtype,
+                              cost));
+        selection->open_readers++;
+    }
+    return TY_OK;
+}
+
+static int fewest_workers(const ty_selection *selection)
+{
+    int64_t workers = TY_MAX_THREADS;
+    for (int i = 0; i < selection->open_readers; i++)
+        workers = ty_min(workers, selection->readers[i].workers);
+    return (int)workers;
+}
+
+static void close_readers(ty_selection *selection)
+{
+    while (selection->open_readers > 0)
+        ty_reader_close(&selection->readers[--selection->open_readers]);
+}
+
+ty_status ty_selection_open(ty_selection *selection, const ty_tensor *x, const ty_keys *keys,
+                            bool lazily)
+{
+    selection->x = x;
+    selection->keys = keys;
+    selection->picked = 0;
+    selection->offsets = NULL;
+    selection->open_readers = 0;
+    atomic_init(&selection->misplaced, false);
+    if (keys->keys[0]->dtype == TY_BOOL)
+        return open_mask(selection, keys->keys[0]);
+
+    TY_TRY(keys->flags & TY_ALONG ? lay_out_along(selection) : lay_out_positions(selection));
+    if (selection->picked == 0)
+        return TY_OK;
+    if (lazily && selection->outer.size == 1 && selection->size > 0) {
+        TY_TRY(open_readers(selection, MOVE_COST * selection->inner.size));
+        selection->workers = fewest_workers(selection);
+        return TY_OK;
+    }
+    TY_TRY(open_readers(selection, 3));
+    TY_TRY(allocate_offsets(selection));
+    TY_TRY(ty_parallel(x->context, fewest_workers(selection),
+                       ty_ceil_div(selection->picked, TY_BLOCK), find_piece, selection));
+    TY_TRY(ty_selection_verdict(selection));
+    close_readers(selection);
+    return TY_OK;
+}
+
+void ty_selection_close(ty_selection *selection)
+{
+    close_readers(selection);
+    ty_free(selection->x->context, selection->offsets,
+            selection->picked * (int64_t)sizeof(int64_t));
+}
+
+/* The offsets of picked elements start..start + n, in `buffer` if need be; NULL for a bad one. */
+static const int64_t *picked_offsets(ty_selection *selection, int worker, int64_t *buffer,
+                                     int64_t start, int64_t n)
+{
+    if (selection->offsets)
+        return selection->offsets + start;
+    return find_offsets(selection, worker, buffer, start, n) ? buffer : NULL;
+}
+
+/* The same for rows that count through the outer axes too. */
+static const int64_t *row_offsets(ty_selection *selection, int worker, int64_t *buffer,
+                                  int64_t start, int64_t n)
+{
+    if (selection->outer.size == 1)
+        return picked_offsets(selection, worker, buffer, start, n);
+    int64_t outer = start / selection->picked;
+    for (int64_t i = 0, pick = start % selection->picked; i < n; outer++, pick = 0) {
+        const int64_t base = ty_lattice_offset(&selection->outer, outer);
+        for (; i < n && pick < selection->picked; i++, pick++)
+            buffer[i] = base + selection->offsets[pick];
+    }
+    return buffer;
+}
+
+int64_t ty_selection_tile(ty_selection *selection, int worker, ty_tile_buffer *buffer,
+                          int64_t start, int64_t most)
+{
+    const ty_isa isa = selection->x->context->isa;
+    const bool picks_columns = selection->inner.size == 1;
+    const bool contiguous = !picks_columns && ty_lattice_is_contiguous(&selection->inner);
+    const int64_t full_width = picks_columns ? selection->picked : selection->inner.size;
+    const int64_t row = start / full_width;
+    const int64_t column = start % full_width;
+    ty_tile *tile = &buffer->tile;
+    tile->width = ty_min(ty_min(most, full_width - column), contiguous ? most : TY_BLOCK);
+    tile->height = tile->width < full_width ? 1 : ty_min(most / full_width, TY_BLOCK);
+    if (picks_columns) {
+        ty_lattice_offsets(&selection->outer, isa, buffer->rows, 0, row, tile->height);
+        tile->rows = buffer->rows;
+        tile->columns = picked_offsets(selection, worker, buffer->columns, column, tile->width);
+        return tile->columns ? tile->height * tile->width : 0;
+    }
+    tile->rows = row_offsets(selection, worker, buffer->rows, row, tile->height);
+    if (!tile->rows)
+        return 0;
+    tile->columns = contiguous ? NULL : buffer->columns;
+    if (!contiguous) {
+        ty_lattice_offsets(&selection->inner, isa, buffer->columns, 0, column, tile->width);
+    } else if (column > 0) {
+        buffer->rows[0] = tile->rows[0] + column;
+        tile->rows = buffer->rows;
+    }
+    return tile->height * tile->width;
+}
