@@ -134,6 +134,6 @@ build_tycho() (
     exec 7<"$build"
     flock 7
     [[ -e $build/bin/tycho ]] || say "building in $build"
-    [[ -e $build/cmake_install.cmake ]] || configure
+    [[ -e $build/build.ninja || -e $build/Makefile ]] || configure
     quietly cmake --build "$build" --parallel "$(nproc)"
 )
