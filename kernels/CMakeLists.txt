@@ -15,7 +15,7 @@ foreach(variant IN LISTS variants)
   target_compile_definitions(tycho_kernels_${variant} PRIVATE TY_VARIANT=${variant})
   # Integers wrap, and nobody reads the floating-point exception flags.
   target_compile_options(tycho_kernels_${variant} PRIVATE
-    $<$<NOT:$<BOOL:${TYCHO_SANITIZE}>>:-O3> -fwrapv -fno-trapping-math -Wno-type-limits
+    $<$<NOT:$<BOOL:$<LOWER_CASE:${TYCHO_SANITIZE}>>>:-O3> -fwrapv -fno-trapping-math -Wno-type-limits
     ${${variant}_flags})
   list(APPEND objects $<TARGET_OBJECTS:tycho_kernels_${variant}>)
 endforeach()
