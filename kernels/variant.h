@@ -32,8 +32,8 @@
 
 /* Table initialisers for functions named by NAME. */
 #define FLOAT_ENTRIES(stem) [TY_FLOAT32] = stem##_f32, [TY_FLOAT64] = stem##_f64
-#define INTEGER_ENTRIES(stem)                                                   \
-    [TY_INT8] = stem##_i8, [TY_INT16] = stem##_i16, [TY_INT32] = stem##_i32,    \
+#define INTEGER_ENTRIES(stem)                                                  \
+    [TY_INT8] = stem##_i8, [TY_INT16] = stem##_i16, [TY_INT32] = stem##_i32,   \
     [TY_INT64] = stem##_i64, [TY_UINT8] = stem##_u8, [TY_UINT16] = stem##_u16, \
     [TY_UINT32] = stem##_u32, [TY_UINT64] = stem##_u64
 #define ALL_ENTRIES(stem) [TY_BOOL] = stem##_b8, INTEGER_ENTRIES(stem), FLOAT_ENTRIES(stem)
