@@ -72,7 +72,16 @@ ALWAYS_INLINE float monotonic_log2(float x)
 #define TEMPLATE "bucketize_typed.inc"
 #include "each_type.h"
 
+static bool in_order(const double *values, int64_t n)
+{
+    int64_t faults = n > 0 && isnan(values[0]);
+    for (int64_t i = 1; i < n; i++)
+        faults += !(values[i - 1] <= values[i]);
+    return faults == 0;
+}
+
 KERNEL_TABLE(bucketize) = {
+    .in_order = in_order,
     .prepare = {ALL_ENTRIES(prepare)},
     .locate = {ALL_ENTRIES(locate)},
     .bisect = {ALL_ENTRIES(bisect)},

@@ -54,8 +54,10 @@ static inline size_t ty_search_bytes(int32_t count)
     return ((size_t)count * 5 / 2 + 1024) * sizeof(int64_t);
 }
 
-/* Indexed by the dtype of the data; float16 and bfloat16 have no entries. */
+/* The arrays are indexed by the dtype of the data; float16 and bfloat16 have no entries. */
 struct ty_bucketize_kernels {
+    /* Whether the values are non-decreasing and free of NaN. */
+    bool (*in_order)(const double *values, int64_t n);
     /* `memory` is aligned to TY_SEARCH_ALIGNMENT, and must last as long as `search`. */
     void (*prepare[TY_DTYPE_COUNT])(ty_search *search, void *memory, const ty_boundaries *bounds);
     void (*locate[TY_DTYPE_COUNT])(int32_t *slots, const void *x, int64_t n,

@@ -68,9 +68,10 @@ ALWAYS_INLINE T NAME(cut_at)(const ty_boundaries *bounds, int32_t i)
 /* Whether any value passes boundary i. Among floats, NaN always does. */
 ALWAYS_INLINE bool NAME(has_cut)(const ty_boundaries *bounds, int32_t i)
 {
-    const double value = bounds->values[i];
-    if (IS_FLOAT || value != (double)HIGHEST)
-        return IS_FLOAT || value < (double)HIGHEST;
+    if (IS_FLOAT)
+        return true;
+    if (bounds->values[i] != (double)HIGHEST)
+        return bounds->values[i] < (double)HIGHEST;
     return NAME(residue)(bounds, i) + (i >= bounds->strict_from) + (BITS == 64) <= 0;
 }
 
@@ -172,7 +173,7 @@ static void NAME(search_tree)(int32_t *restrict slots, const T *restrict x, int6
         if (length < TREE_CHUNK)
             memset(keys + length, 0, (size_t)(TREE_CHUNK - length) * sizeof *keys);
         KEYED(descend)(slots + start, keys, length, search);
-        if (IS_FLOAT || skipped == 0)
+        if (skipped == 0)
             continue;
         for (int64_t i = 0; i < length; i++)
             slots[start + i] += skipped;

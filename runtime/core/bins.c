@@ -11,14 +11,13 @@ enum {
     BOUNDARIES_PER_BISECTION = 64
 };
 
-/* One block: this header, the values, a copy of the elements that they came from, and residues. */
+/* One block: this header, the values, and any residues. */
 struct ty_bins {
     int64_t bytes;
     ty_boundaries bounds;
     ty_bin_rule rule;
     ty_dtype source_dtype;
     int64_t source_offset;
-    const void *source;
 
     ty_search search;
     void *search_memory;
@@ -29,26 +28,26 @@ struct ty_bins {
     double values[];
 };
 
-void ty_bins_free(ty_context *context, ty_bins *bins)
+static void free_bins(ty_context *context, ty_bins *bins)
 {
-    if (!bins)
-        return;
     ty_free(context, bins->search_memory, (int64_t)ty_search_bytes(bins->bounds.count));
     ty_free(context, bins, bins->bytes);
 }
 
-static size_t bytes_of(const ty_tensor *x)
+void ty_forget_bins(ty_context *context, ty_storage *storage)
 {
-    return (size_t)(x->size * ty_dtype_bytes(x->dtype));
+    if (storage->bins)
+        free_bins(context, storage->bins);
+    storage->bins = NULL;
 }
 
-static bool is_current(const ty_bins *bins, const ty_tensor *source, ty_bin_rule rule)
+/* Memory that others can write may have changed unseen. */
+static bool has_current_bins(const ty_tensor *source, ty_bin_rule rule)
 {
-    if (!bins || bins->rule != rule || bins->source_dtype != source->dtype ||
-        bins->bounds.count != source->size)
-        return false;
-    return source->size == 0 || (rule & TY_BINS_FIXED && bins->source_offset == source->offset) ||
-           memcmp(bins->source, ty_data(source), bytes_of(source)) == 0;
+    const ty_bins *bins = source->storage->bins;
+    return bins && !source->storage->exposed && bins->rule == rule &&
+           bins->source_offset == source->offset && bins->source_dtype == source->dtype &&
+           bins->bounds.count == source->size;
 }
 
 /* The arithmetic is modulo 2^64, which serves signed and unsigned integers alike. */
@@ -67,13 +66,15 @@ static ty_status check_order(ty_context *context, const char *name, const char *
 {
     const double *values = bounds->values;
     const int16_t *residues = bounds->residues;
+    if (!residues && ty_bucketize_kernels(context->isa)->in_order(values, bounds->count))
+        return TY_OK;
     for (int32_t i = 0; i < bounds->count; i++) {
-        if (i > 0 && values[i - 1] < values[i])
-            continue;
         if (isnan(values[i]))
             return ty_fail(context, TY_BAD_ARGUMENT, "%s: %s %d of %d is NaN", name, noun, i + 1,
                            bounds->count);
-        if (i > 0 && (values[i] < values[i - 1] || (residues && residues[i] < residues[i - 1])))
+        if (i == 0 || values[i - 1] < values[i])
+            continue;
+        if (values[i] < values[i - 1] || (residues && residues[i] < residues[i - 1]))
             return ty_fail(context, TY_BAD_ARGUMENT,
                            "%s: %s %d of %d (%.15g) is less than the one before it (%.15g)", name,
                            noun, i + 1, bounds->count, values[i], values[i - 1]);
@@ -88,15 +89,12 @@ static ty_status renew_bins(const char *name, const char *noun, ty_tensor *sourc
     const int32_t count = (int32_t)source->size;
     const bool as_is = source->dtype == TY_FLOAT64;
     const bool rounded = source->dtype == TY_INT64 || source->dtype == TY_UINT64;
-    const size_t copy_bytes = as_is ? 0 : bytes_of(source);
-    const size_t bytes =
-        sizeof(ty_bins) + copy_bytes + count * (sizeof(double) + rounded * sizeof(int16_t));
+    const size_t bytes = sizeof(ty_bins) + count * (sizeof(double) + rounded * sizeof(int16_t));
     ty_bins *bins = ty_alloc(context, (int64_t)bytes);
     if (!bins)
         return TY_OUT_OF_MEMORY;
 
-    void *copy = as_is ? bins->values : bins->values + count;
-    int16_t *residues = rounded ? (int16_t *)(bins->values + 2L * count) : NULL;
+    int16_t *residues = rounded ? (int16_t *)(bins->values + count) : NULL;
     const int32_t strict_from = rule & TY_BINS_LEFT ? 0 : count - !!(rule & TY_BINS_CLOSED);
     *bins = (ty_bins){
         .bytes = (int64_t)bytes,
@@ -104,21 +102,20 @@ static ty_status renew_bins(const char *name, const char *noun, ty_tensor *sourc
         .rule = rule,
         .source_dtype = source->dtype,
         .source_offset = source->offset,
-        .source = copy,
         .search_dtype = -1,
     };
-    if (count > 0)
-        memcpy(copy, ty_data(source), bytes_of(source));
+    if (as_is && count > 0)
+        memcpy(bins->values, ty_data(source), count * sizeof(double));
     ty_status status = as_is ? TY_OK : ty_read(context, bins->values, TY_FLOAT64, source);
     if (status == TY_OK && rounded)
-        find_residues(residues, copy, bins->values, count);
+        find_residues(residues, ty_data(source), bins->values, count);
     if (status == TY_OK)
         status = check_order(context, name, noun, &bins->bounds);
     if (status != TY_OK) {
-        ty_bins_free(context, bins);
+        free_bins(context, bins);
         return status;
     }
-    ty_bins_free(context, source->storage->bins);
+    ty_forget_bins(context, source->storage);
     source->storage->bins = bins;
     return TY_OK;
 }
@@ -149,7 +146,7 @@ ty_status ty_locator_open(ty_locator *locator, const char *name, const char *nou
 {
     ty_context *context = x->context;
     TY_TRY(ty_check_tensor(context, name, boundaries));
-    if (rule < 0 || rule >= 2 * TY_BINS_FIXED)
+    if (rule < 0 || rule >= 2 * TY_BINS_NAN_APART)
         return ty_fail(context, TY_BAD_ARGUMENT, "%s: unknown rule %d", name, rule);
     if (boundaries->ndim != 1 || boundaries->size > TY_MAX_BOUNDARIES)
         return ty_fail(context, TY_BAD_ARGUMENT,
@@ -163,7 +160,7 @@ ty_status ty_locator_open(ty_locator *locator, const char *name, const char *nou
                             .dtype = ty_compute_dtype(x->dtype),
                             .owner = owner};
     ty_status status = TY_OK;
-    if (!is_current(owner->storage->bins, owner, rule))
+    if (!has_current_bins(owner, rule))
         status = renew_bins(name, noun, owner, rule);
     if (status == TY_OK)
         status = choose_search(locator, context, owner->storage->bins, x->size);

@@ -35,7 +35,7 @@ static inline void ty_locate(const ty_locator *locator, int32_t *slots, const vo
         locator->kernels->bisect[locator->dtype](slots, x, n, locator->bounds);
 }
 
-/* Accepts NULL. */
-void ty_bins_free(ty_context *context, ty_bins *bins);
+/* Drops what was prepared from a storage's elements, which are about to change or go. */
+void ty_forget_bins(ty_context *context, ty_storage *storage);
 
 #endif

@@ -222,10 +222,12 @@ static ty_status check_table(const ty_tensor *table, const ty_tensor *x, const t
                        "histogram: the table must be a row-major %s %s, got %s %s",
                        ty_dtype_name(dtype), ty_shape_text(ndim, shape).text,
                        ty_dtype_name(table->dtype), ty_shape_text(table->ndim, table->shape).text);
-    if ((x->storage && ty_may_overlap(table, x)) ||
-        (weights && weights->storage && ty_may_overlap(table, weights)))
-        return ty_fail(x->context, TY_BAD_ARGUMENT, "histogram: the table overlaps its input");
     return TY_OK;
+}
+
+static bool overlaps(const ty_tensor *table, const ty_tensor *input)
+{
+    return input && input->storage && ty_may_overlap(table, input);
 }
 
 static ty_status tally(tally_job *job, ty_tensor *table, ty_tensor *x, ty_tensor *weights,
@@ -234,6 +236,8 @@ static ty_status tally(tally_job *job, ty_tensor *table, ty_tensor *x, ty_tensor
     ty_context *context = x->context;
     job->width = job->locator.bounds->count + 2;
     TY_TRY(check_table(table, x, weights, job->width, axes));
+    if (overlaps(table, x) || overlaps(table, weights) || overlaps(table, job->locator.owner))
+        return ty_fail(context, TY_BAD_ARGUMENT, "histogram: the table overlaps its input");
     if (x->size == 0)
         return TY_OK;
     job->kernels = ty_histogram_kernels(context->isa);

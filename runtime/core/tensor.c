@@ -96,7 +96,7 @@ ty_storage *ty_storage_new(ty_context *context, int64_t bytes, bool zeroed)
 void ty_storage_free(ty_context *context, ty_storage *storage)
 {
     if (storage->bins)
-        ty_bins_free(context, storage->bins);
+        ty_forget_bins(context, storage);
     if (storage->loan)
         ty_end_loan(context, storage);
     ty_free(context, storage->data, storage->bytes);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "bins.h"
 #include "expression.h"
 #include "memory.h"
 #include "scalar.h"
@@ -113,6 +114,7 @@ ty_status ty_settle(ty_context *context, ty_tensor *target)
 {
     if (target->expression)
         TY_TRY(ty_eval(context, target));
+    ty_forget_bins(context, target->storage);
     return list_is_empty(&target->storage->readers) ? TY_OK
                                                     : snapshot_readers(context, target->storage);
 }
@@ -136,6 +138,7 @@ static ty_status replace_buffer(ty_tensor *target, ty_tensor *source)
     TY_TRY(ty_compute_like(&values, target, source));
     const ty_status status = move_readers(target->context, target->storage, values->storage);
     if (status == TY_OK) {
+        ty_forget_bins(target->context, target->storage);
         char *old = target->storage->data;
         target->storage->data = values->storage->data;
         values->storage->data = old;

@@ -114,6 +114,13 @@ describe("bucketize", function()
     rows[{ 2, 2 }] = 5
     assert.same({ 1, 2 }, ty.bucketize(x, rows[2]):totable())
     assert.same({ 1, 1 }, ty.bucketize(x, rows[2], { side = "left" }):totable())
+
+    local boundaries = ty.arange(1000):copy()
+    assert.same({ 2, 6 }, ty.bucketize(x, boundaries):totable())
+    local pending = boundaries + 1
+    ty.add(boundaries, 2, { out = boundaries })
+    assert.same({ 0, 4 }, ty.bucketize(x, boundaries):totable())
+    assert.same({ 1, 5 }, ty.bucketize(x, pending):totable())
   end)
 
   it("names the position of a bad boundary", function()

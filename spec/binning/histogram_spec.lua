@@ -61,6 +61,15 @@ describe("histogram", function()
     assert.same({ { 1, 1 }, { -1e308, 0, 1e308 } }, { counts, edges })
   end)
 
+  it("gives each call edges of its own", function()
+    local opts = { bins = 2, range = { 0, 4 } }
+    ty.scope(function()
+      select(2, ty.histogram({ 1 }, opts)):assign(9)
+    end)
+    local counts, edges = results({ 1, 3, 3 }, opts)
+    assert.same({ { 1, 2 }, { 0, 2, 4 } }, { counts, edges })
+  end)
+
   it("keeps 64-bit extremes inside an automatic range", function()
     local none = { under = 0, over = 0, nan = 0 }
     assert.same(none, check(ty.tensor({ 2LL ^ 53 + 3, 2LL ^ 60 + 1 }, "int64"), { bins = 40 }))

@@ -55,7 +55,8 @@ describe("self_binning_histogram", function()
     assert.same({ 1, 1, 0 }, (run({ 5e-324, largest }, 2, "float64", logarithmic(5e-324))))
     assert.same({ 2, 0 }, (run({ 1, 1 + 2 ^ -52 }, 1)))
     assert.same({ 2, 0 }, (run({ -1 - 2 ^ -52, -1 }, 1)))
-    local _, counts = ty.self_binning_histogram(ty.tensor({ 0, 1e-38 }, "float32"), { num_bins = 1e6 })
+    local _, counts =
+      ty.self_binning_histogram(ty.tensor({ 0, 1e-38 }, "float32"), { num_bins = 1e6 })
     assert.same({ 2, 2 }, { counts:eq(1):sum():item(), counts:sum():item() })
   end)
 
@@ -76,7 +77,8 @@ describe("self_binning_histogram", function()
           table.insert(values, value)
         end
       end
-      local edges, counts = ty.self_binning_histogram(inputs, { num_bins = 99, bin_spacing = spacing })
+      local edges, counts =
+        ty.self_binning_histogram(inputs, { num_bins = 99, bin_spacing = spacing })
       local expected = reference.histogram(values, edges:totable())
       table.insert(expected, 0)
       assert.same(expected, counts:totable())

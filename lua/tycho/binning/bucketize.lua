@@ -43,7 +43,7 @@ end
 ---@param opts tycho.BucketizeOptions?
 ---@return fun(x: tycho.Value): tycho.Tensor
 function M.Bucketizer(boundaries, opts)
-  local rule = rule_from("Bucketizer", opts) + C.TY_BINS_FIXED
+  local rule = rule_from("Bucketizer", opts)
   local own = native.copy(edges.given("Bucketizer", boundaries))
   native.bucketize(0, own, rule) -- refuses bad boundaries now, rather than at the first call
   if handles.is_tensor(own) then

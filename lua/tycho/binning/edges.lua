@@ -14,13 +14,18 @@ local M = {}
 M.LARGEST = 0x1.fffffffffffffp1023
 
 local Numbers = ffi.typeof("double[?]")
-local REUSED_COUNT = 8192
-local reused = Numbers(REUSED_COUNT) ---@type any
+local MOST_REUSED = 2 ^ 17
+local reused, reused_count = nil, -1
 local shape = ffi.new("int64_t[1]") ---@type any
 
 ---@return any
 local function room_for(count)
-  return count <= REUSED_COUNT and reused or Numbers(count)
+  if count > MOST_REUSED then
+    return (Numbers(count))
+  elseif count > reused_count then
+    reused, reused_count = Numbers(count), count
+  end
+  return reused
 end
 
 local function tensor_of(values, count)

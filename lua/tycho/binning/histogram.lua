@@ -3,6 +3,7 @@ local args = require("tycho.args")
 local c = require("tycho.c")
 local edges = require("tycho.binning.edges")
 local errors = require("tycho.errors")
+local handles = require("tycho.handles")
 local native = require("tycho.native")
 local tally = require("tycho.binning.tally")
 local ty = require("tycho")
@@ -31,9 +32,22 @@ local function given_range(range)
   if not (low <= high and low > -math.huge and high < math.huge) then
     errors.raise("histogram: range must be finite and in order, got { %s, %s }", low, high)
   end
-  return low, high
+  return low == 0 and 0 or low, high == 0 and 0 or high -- never -0, as in a range that is found
 end
 
+local MOST_REMEMBERED_BINS = 4096
+local last = {}
+
+--- Batch after batch is usually counted on one range, so the last edges stay, with their search.
+local function remembered_edges(low, high, bins)
+  if low ~= last.low or high ~= last.high or bins ~= last.bins then
+    last = { low = low, high = high, bins = bins, edges = edges.linear(low, high, bins) }
+    handles.keep(last.edges)
+  end
+  return last.edges
+end
+
+--- Gives the edges to return, and equal ones to count on if those are better prepared.
 local function choose_edges(x, bins, range)
   if ty.is_tensor(bins) and bins.ndim > 0 or not ty.is_tensor(bins) and type(bins) == "table" then
     return (edges.given_as_float64(NAME, bins))
@@ -50,7 +64,11 @@ local function choose_edges(x, bins, range)
   elseif low == high then
     low, high = low - 0.5, high + 0.5
   end
-  return (edges.linear(low, high, bins))
+  if type(range) == "nil" or bins > MOST_REMEMBERED_BINS then
+    return (edges.linear(low, high, bins))
+  end
+  local own = remembered_edges(low, high, bins)
+  return native.copy(own), own
 end
 
 local function kept_sizes(x, axes)
@@ -82,10 +100,10 @@ function M.histogram(x, opts)
   local density = args.boolean(NAME, "density", opts.density)
   local weights = type(opts.weights) ~= "nil" and args.tensor(NAME, opts.weights) or nil
   local axes = args.axis_mask(NAME, opts.axis, x.ndim)
-  local bin_edges = choose_edges(x, opts.bins, opts.range)
+  local bin_edges, prepared = choose_edges(x, opts.bins, opts.range)
 
   local tallies = tally.new_table(bin_edges.size - 1, weights, opts.axis and kept_sizes(x, axes))
-  native.tally(tallies, x, weights, bin_edges, c.enums.TY_BINS_CLOSED, axes)
+  native.tally(tallies, x, weights, prepared or bin_edges, c.enums.TY_BINS_CLOSED, axes)
   local counts, outside = tally.split(tallies)
   return density and to_density(counts, bin_edges) or counts, bin_edges, outside
 end

@@ -99,9 +99,17 @@ function M.self_binning_histogram(tensors, opts)
     native.tally(tallies, inputs[i], nil, counted_edges, 0, tally.ALL_AXES)
   end
 
-  local inside, outside = tally.split(tallies)
-  local counts = ty.zeros(bins + 1, "int64")
-  counts[{ { 1, inside.size } }] = inside
+  local outside = tally.outside(tallies)
+  local counts
+  if low < high then
+    counts = tally.bins(tallies, bins + 1)
+    if outside.over > 0 then
+      counts[bins + 1] = 0
+    end
+  else
+    counts = ty.zeros(bins + 1, "int64")
+    counts[1] = tallies[2]
+  end
   if logarithmic and outside.under > 0 then
     local infinite = least == -math.huge and count_negative_infinities(inputs) or 0
     counts[1], outside.under = counts[1] + outside.under - infinite, infinite

@@ -55,18 +55,7 @@ end
 ---@field over any
 ---@field nan any
 
---- Splits a table into views of its bins and of the rest.
----@param tallies tycho.Tensor
----@return tycho.Tensor counts
----@return tycho.Outside outside
-function M.split(tallies)
-  if tallies.ndim == 1 then
-    local bins = tallies.size - 3
-    local outside =
-      { under = entry(tallies, 0), over = entry(tallies, bins + 1), nan = entry(tallies, bins + 2) }
-    place[0] = bins
-    return native.view(tallies, 1, place, FIRST_AXIS, nil, FIRST_BIN), outside
-  end
+local function split_slices(tallies)
   local index = {}
   for axis = 1, tallies.ndim do
     index[axis] = {}
@@ -77,6 +66,38 @@ function M.split(tallies)
   end
   return along_slots({ 2, -3 }),
     { under = along_slots(1), over = along_slots(-2), nan = along_slots(-1) }
+end
+
+--- What fell in no bin of a 1-D table.
+---@param tallies tycho.Tensor
+---@return tycho.Outside
+function M.outside(tallies)
+  local size = tallies.size
+  return {
+    under = entry(tallies, 0),
+    over = entry(tallies, size - 2),
+    nan = entry(tallies, size - 1),
+  }
+end
+
+--- A view of `count` entries of a 1-D table, from its first bin on.
+---@param tallies tycho.Tensor
+---@param count integer
+---@return tycho.Tensor
+function M.bins(tallies, count)
+  place[0] = count
+  return (native.view(tallies, 1, place, FIRST_AXIS, nil, FIRST_BIN))
+end
+
+--- Splits a table into a view of its bins, and the rest.
+---@param tallies tycho.Tensor
+---@return tycho.Tensor counts
+---@return tycho.Outside outside
+function M.split(tallies)
+  if tallies.ndim > 1 then
+    return split_slices(tallies)
+  end
+  return M.bins(tallies, tallies.size - 3), M.outside(tallies)
 end
 
 return M

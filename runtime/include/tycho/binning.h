@@ -2,7 +2,7 @@
  *
  * Boundaries are a 1-D tensor, non-decreasing and free of NaN. A value's slot is the number of
  * boundaries that are less than or equal to it. The search that a call prepares stays with the
- * boundaries' storage, so passing the same tensor again is cheap. */
+ * boundaries' storage, until that is written, so passing the same tensor again is cheap. */
 #ifndef TYCHO_BINNING_H
 #define TYCHO_BINNING_H
 
@@ -11,10 +11,9 @@
 /* A sum of flags. */
 typedef int32_t ty_bin_rule;
 enum {
-    TY_BINS_LEFT = 1,      /* a value that equals a boundary does not pass it */
-    TY_BINS_CLOSED = 2,    /* the same, for the last boundary alone */
-    TY_BINS_NAN_APART = 4, /* NaN gets a slot after the last one, instead of the last one */
-    TY_BINS_FIXED = 8      /* a promise that the boundaries never change, which saves checking */
+    TY_BINS_LEFT = 1,     /* a value that equals a boundary does not pass it */
+    TY_BINS_CLOSED = 2,   /* the same, for the last boundary alone */
+    TY_BINS_NAN_APART = 4 /* NaN gets a slot after the last one, instead of the last one */
 };
 
 enum {
