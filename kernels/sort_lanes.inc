@@ -127,7 +127,9 @@ ALWAYS_INLINE unsigned NAME(greater)(VECTOR a, VECTOR b)
 ALWAYS_INLINE VECTOR NAME(marked_last)(VECTOR v, unsigned marks)
 {
 #if LANES == 16
-    const VECTOR marked = (VECTOR)_mm512_maskz_compress_epi32((__mmask16)marks, (__m512i)v);
+    /* On AMD processors, the zeroing form waits for its destination's old value. */
+    const VECTOR marked =
+        (VECTOR)_mm512_mask_compress_epi32((__m512i)v, (__mmask16)marks, (__m512i)v);
     return (VECTOR)_mm512_mask_compress_epi32((__m512i)NAME(exchange)(marked, 15),
                                               (__mmask16)~marks, (__m512i)v);
 #elif defined(__AVX512F__)

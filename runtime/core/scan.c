@@ -12,7 +12,7 @@ typedef struct {
     ty_fold_shape shape;
     ty_scan_kernels kernels;
     int64_t bytes;
-    int64_t width, tiles; /* across the inner axis */
+    int64_t tiles; /* across the inner axis */
     char *results;
 } scanning;
 
@@ -33,8 +33,8 @@ static void scan_lines(void *argument, int worker, int64_t piece)
 {
     const scanning *job = argument;
     const ty_fold_shape shape = job->shape;
-    const int64_t left = piece % job->tiles * job->width;
-    const int64_t width = ty_min(job->width, shape.inner - left);
+    const int64_t left = piece % job->tiles * TY_BLOCK;
+    const int64_t width = ty_min(TY_BLOCK, shape.inner - left);
     const int64_t step = job->tiles == 1 ? TY_BLOCK / width : 1;
     _Alignas(64) ty_value totals[TY_BLOCK];
     for (int64_t row = 0; row < shape.length && !ty_is_cancelled(job->reader.context);
@@ -57,9 +57,7 @@ static ty_status run_scan(ty_context *context, scanning *job)
     if (shape.inner == 1 && shape.length <= TY_BLOCK)
         return ty_parallel(context, workers, ty_ceil_div(shape.outer, TY_BLOCK / shape.length),
                            scan_short_rows, job);
-    const int64_t share = ty_ceil_div(shape.inner, ty_ceil_div(workers, shape.outer));
-    job->width = ty_min(ty_min(TY_BLOCK, shape.inner), ty_ceil_div(share, 128) * 128);
-    job->tiles = ty_ceil_div(shape.inner, job->width);
+    job->tiles = ty_ceil_div(shape.inner, TY_BLOCK);
     return ty_parallel(context, workers, shape.outer * job->tiles, scan_lines, job);
 }
 

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "counting_sort.h"
 #include "key_rows.h"
 
 enum {
@@ -19,12 +20,20 @@ static ty_status check_sort(ty_context *context, const char *name, ty_tensor **r
     return TY_OK;
 }
 
+/* The scratch for a counting sort, which takes one row of integers. */
+static int64_t counting_bytes(const ty_key_rows *rows)
+{
+    return rows->code.is_float || rows->batch_rows > 1 ? 0 : ty_counting_bytes(rows->length);
+}
+
 static void sort_batch(const void *sorted, const ty_key_batch *batch)
 {
     const ty_key_rows *rows = batch->rows;
     char *keys = (char *)ty_data(sorted) + batch->first * rows->length * rows->kernels->bytes;
     ty_key_batch_read(batch, keys);
-    ty_sort_keys(&batch->sorter, keys, batch->count, rows->length);
+    if (!counting_bytes(rows) ||
+        !ty_counting_sort(&batch->sorter, batch->scratch, keys, rows->length, NULL, 0))
+        ty_sort_keys(&batch->sorter, keys, batch->count, rows->length);
     ty_key_batch_decode(batch, keys);
 }
 
@@ -36,7 +45,8 @@ ty_status ty_sort(ty_context *context, ty_tensor **result, ty_tensor *x, int32_t
     ty_key_rows_plan(&rows, x, axis, order, SORT_COST);
     ty_tensor *sorted;
     TY_TRY(ty_empty_along(context, &sorted, rows.dtype, rows.walk, axis, rows.length));
-    const ty_status status = x->size ? ty_key_rows_run(&rows, 0, sort_batch, sorted) : TY_OK;
+    const ty_status status =
+        x->size ? ty_key_rows_run(&rows, counting_bytes(&rows), sort_batch, sorted) : TY_OK;
     return ty_deliver(status, result, sorted, x->dtype);
 }
 
@@ -46,17 +56,20 @@ typedef struct {
     int64_t room; /* for a thread's candidates */
 } argsort_job;
 
-/* The scratch holds the keys, after room for whole rows of positions if fewer are wanted. */
+/* The scratch holds the counters, whole rows of positions if fewer are wanted, and the keys. */
 static void argsort_batch(const void *argument, const ty_key_batch *batch)
 {
     const argsort_job *job = argument;
     const int64_t length = batch->rows->length;
     const bool whole = job->count == length;
     int64_t *wanted = job->positions + batch->first * job->count;
-    int64_t *all = whole ? wanted : (int64_t *)batch->scratch;
-    void *keys = whole ? (void *)batch->scratch : all + batch->count * length;
+    void *spare = batch->scratch + counting_bytes(batch->rows);
+    int64_t *all = whole ? wanted : spare;
+    void *keys = whole ? spare : all + batch->count * length;
     ty_key_batch_read(batch, keys);
-    ty_argsort_keys(&batch->sorter, all, keys, batch->count, length, job->origin);
+    if (!counting_bytes(batch->rows) ||
+        !ty_counting_sort(&batch->sorter, batch->scratch, keys, length, all, job->origin))
+        ty_argsort_keys(&batch->sorter, all, keys, batch->count, length, job->origin);
     for (int64_t row = 0; row < batch->count && !whole; row++)
         memcpy(wanted + row * job->count, all + row * length, (size_t)job->count * sizeof *all);
 }
@@ -187,7 +200,8 @@ ty_status ty_argsort(ty_context *context, ty_tensor **result, ty_tensor *x, int3
                              ty_min(2 * count + 32 + TY_BLOCK, length / chunks + 1)};
     const int64_t scratch_bytes =
         filtered ? 3 * chunks * job.room * 8
-                 : rows.batch_rows * length * (rows.kernels->bytes + (count < length ? 8 : 0));
+                 : counting_bytes(&rows) +
+                       rows.batch_rows * length * (rows.kernels->bytes + (count < length ? 8 : 0));
     const ty_status status =
         ty_key_rows_run(&rows, scratch_bytes, filtered ? filter_batch : argsort_batch, &job);
     return ty_deliver(status, result, positions, TY_INT64);

@@ -1,5 +1,5 @@
-/* Order statistics, running totals and reductions by group. Results that are positions are int64,
- * and count from `origin`. */
+/* Order statistics, running totals, softmax and reductions by group. Results that are positions are
+ * int64, and count from `origin`. */
 #ifndef TYCHO_STATISTICS_H
 #define TYCHO_STATISTICS_H
 
@@ -37,6 +37,17 @@ TY_API ty_status ty_arg_reduce(ty_context *context, ty_tensor **result, ty_reduc
 /* The running TY_SUM or TY_PROD along an axis, with the dtypes of ty_reduce. */
 TY_API ty_status ty_scan(ty_context *context, ty_tensor **result, ty_reduction reduction,
                          ty_tensor *x, int32_t axis);
+
+typedef int32_t ty_softmax_kind;
+enum {
+    TY_SOFTMAX,
+    TY_LOG_SOFTMAX,
+    TY_LOGSUMEXP /* removes the axis */
+};
+
+/* One of those along an axis, without overflow. Integers give float64. */
+TY_API ty_status ty_softmax(ty_context *context, ty_tensor **result, ty_softmax_kind kind,
+                            ty_tensor *x, int32_t axis);
 
 /* The TY_SUM, TY_MIN or TY_MAX of each of `count` groups. `x` broadcasts to the shape of `groups`,
  * whose integers number the groups from `origin`. An empty group gives the reduction's identity.
