@@ -46,7 +46,13 @@ describe("bucketize", function()
 
   it("is exact among 64-bit integers that share a float64", function()
     local signed, unsigned = {}, {}
-    for _, centre in ipairs({ 0x8000000000000002LL, -2LL ^ 53, 0LL, 2LL ^ 53, 2LL ^ 63 - 3 }) do
+    for _, centre in ipairs({
+      0x8000000000000002LL,
+      -2LL ^ 53,
+      0LL,
+      2LL ^ 53,
+      2LL ^ 63 - 3,
+    }) do
       for step = -2, 2 do
         table.insert(signed, centre + 1LL * step)
       end

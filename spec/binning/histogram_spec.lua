@@ -72,7 +72,10 @@ describe("histogram", function()
 
   it("keeps 64-bit extremes inside an automatic range", function()
     local none = { under = 0, over = 0, nan = 0 }
-    assert.same(none, check(ty.tensor({ 2LL ^ 53 + 3, 2LL ^ 60 + 1 }, "int64"), { bins = 40 }))
+    assert.same(
+      none,
+      check(ty.tensor({ 2LL ^ 53 + 3, 2LL ^ 60 + 1 }, "int64"), { bins = 40 })
+    )
     assert.same(none, check(ty.tensor({ -2ULL, -1ULL }, "uint64"), { bins = 2 }))
   end)
 
