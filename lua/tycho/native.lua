@@ -2,7 +2,7 @@
 --- written from the function's prototype on first use:
 ---
 --- - the context is supplied, and a failed status raises its message at the user's line;
---- - each `ty_tensor **` becomes a return value;
+--- - each `ty_tensor **` becomes a return value, nil if it was set to NULL;
 --- - a `ty_tensor *` takes a tensor, nil, or a scalar, which is passed as a weak one;
 --- - a `ty_tensor *const *` takes a list of tensors;
 --- - a `const int64_t *` takes an FFI array, nil, or a list of at most TY_MAX_DIMS integers;
@@ -120,7 +120,7 @@ local function write_wrapper(name)
       argument = "context"
     elseif parameter:find("ty_tensor %*%*") then
       table.insert(arrays, ("local %s = s.ffi.new('ty_tensor *[1]')"):format(v))
-      table.insert(results, ("(adopt(%s[0]))"):format(v))
+      table.insert(results, ("%s[0] ~= nil and adopt(%s[0]) or nil"):format(v, v))
     else
       table.insert(parameters, v)
       if parameter:find("ty_tensor %*const %*") then
