@@ -78,8 +78,19 @@ static int run_command(ty_state *state, lua_State *lua, const void *data)
     return 1;
 }
 
+/* OpenBLAS before 0.3.25 falls back to SSE3 on Intel models that it does not know. Only here, before
+ * any thread exists, is it safe to tell it better. */
+static void name_blas_kernels(void)
+{
+#if defined(__x86_64__)
+    if (__builtin_cpu_is("intel") && __builtin_cpu_supports("avx2"))
+        setenv("OPENBLAS_CORETYPE", __builtin_cpu_supports("avx512vl") ? "SkylakeX" : "Haswell", 0);
+#endif
+}
+
 int main(int argc, char **argv)
 {
+    name_blas_kernels();
     command_line command = {argc, argv, 1};
     const ty_state_options options = take_options(&command);
     int exit_code = EXIT_FAILURE;
