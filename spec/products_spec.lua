@@ -60,12 +60,16 @@ describe("matmul", function()
     check_layouts(3, 9001, 2, "float64")
     check_layouts(1, 20000, 1, "int32")
     check_layouts(1500, 90, 1, "float32")
-    check_layouts(301, 250, 270, "float32")
-    check_layouts(270, 250, 301, "float64")
+    -- The baseline kernels hand over to OpenBLAS soonest.
+    support.with_setting("TY_KERNEL_SET", 0, function()
+      check_layouts(201, 50, 170, "float32")
+      check_layouts(170, 50, 201, "float64")
+      check_layouts(33, 8200, 34, "float32")
+    end)
   end)
 
   it("gives the same bits on any number of threads", function()
-    for _, sizes in ipairs({ { 500, 300, 400 }, { 200, 100, 200 }, { 4, 50000, 3 } }) do
+    for _, sizes in ipairs({ { 600, 500, 500 }, { 200, 100, 200 }, { 4, 50000, 3 } }) do
       local a = (ty.arange(sizes[1] * sizes[2]) % 97 / 7):reshape({ sizes[1], -1 })
       local b = (ty.arange(sizes[2] * sizes[3]) % 89 / 3):reshape({ sizes[2], -1 })
       local function product()

@@ -31,10 +31,12 @@ end
 ---@field isas string[] The kernel sets that this processor can run.
 ---@field defer boolean Whether large elementwise results are deferred.
 ---@field luajit string
+---@field blas string? OpenBLAS's version and kernels, once something has needed it.
 
 --- The version, the thread count and the kernel set in use.
 ---@return tycho.Info
 function M.info()
+  local blas = c.functions.blas_info()
   return {
     version = ffi.string(c.functions.version()),
     threads = c.get(C.TY_THREADS),
@@ -42,6 +44,7 @@ function M.info()
     isas = { unpack(ISAS, 1, c.get(C.TY_BEST_KERNEL_SET) + 1) },
     defer = c.get(C.TY_DEFER) == 1,
     luajit = jit.version,
+    blas = blas ~= nil and ffi.string(blas) or nil,
   }
 end
 

@@ -53,7 +53,9 @@ static bool has_blas_rows(ty_matrix x, int64_t columns)
 
 static bool suits_blas(const ty_context *context, const ty_product *p, ty_dtype dtype)
 {
-    const double least = context->isa == TY_ISA_BASELINE ? 1 << 15 : 1 << 24;
+    /* Up to this many multiplications, each kernel set keeps up with the library. */
+    static const double limits[TY_ISA_COUNT] = {1 << 15, 1 << 24, 1 << 27};
+    const double least = limits[context->isa];
     return ty_is_float(dtype) && (double)p->m * (double)p->n * (double)p->k > least &&
            ty_min(p->m, ty_min(p->n, p->k)) > 32 && ty_max(p->n, p->k) <= INT_MAX &&
            (has_blas_rows(p->a, p->k) || has_blas_rows(transposed(p->a), p->m)) &&
