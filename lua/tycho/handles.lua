@@ -10,6 +10,10 @@ local get, release = c.functions.get, c.functions.release
 
 local MIB = 2 ^ 20
 
+-- What one second of collecting must pay for: bytes of results, and small tensors.
+local GARBAGE_PER_SECOND = 3e11
+local SECONDS_PER_SLOT = 15e-9
+
 local M = {}
 
 M.Tensor = ffi.typeof("struct { const int32_t _slot; }")
@@ -21,6 +25,7 @@ local births ---@type any when each slot was filled, negated if scopes must spar
 local order ---@type any the `used` slots, oldest first, then the free ones
 local capacity, used, clock = 0, 0, 0
 local collect_above = 0
+local collection_seconds = 50e-6 -- how long the last one took
 
 local function grow()
   local larger = math.max(2 * capacity, 1024)
@@ -59,17 +64,19 @@ local function heap_bytes()
   return collectgarbage("count") * 1024 - 20 * capacity
 end
 
---- A collection takes time in proportion to the Lua heap, so a larger heap earns more garbage.
+--- Allows as much garbage as makes collections a small share of the time spent on writing it. More
+--- would only push reused buffers out of the processor's caches.
 local function plan_next_collection()
-  local heap = heap_bytes()
-  local allowance = math.min(32 * heap, 2 * heap + 24 * MIB)
-  collect_above = 1.25 * c.get(C.TY_HELD_BYTES) + allowance
-  c.functions.set(context, C.TY_CACHE_SLACK, allowance + 16 * MIB)
+  local allowance = math.min(collection_seconds * GARBAGE_PER_SECOND, 2 * heap_bytes() + 24 * MIB)
+  collect_above = 1.125 * c.get(C.TY_HELD_BYTES) + allowance
+  c.functions.set(context, C.TY_CACHE_SLACK, 2 * heap_bytes() + 32 * MIB)
 end
 
 --- Releases every tensor that Lua can no longer reach, and what only those kept alive.
 function M.collect()
+  local start = host.seconds()
   collectgarbage()
+  collection_seconds = host.seconds() - start
   sweep()
   c.functions.eval(context, nil) -- only saves memory, so a failure changes nothing
   plan_next_collection()
@@ -89,7 +96,10 @@ end
 --- enough to pay for a collection.
 local function make_room()
   sweep()
-  if used > capacity / 2 and 128 * capacity > heap_bytes() then
+  if
+    used > capacity / 2
+    and (128 * capacity > heap_bytes() or collection_seconds < capacity * SECONDS_PER_SLOT)
+  then
     M.collect()
   end
   if used > capacity / 2 then

@@ -16,18 +16,23 @@ local host = require("tycho.host")
 require("tycho.tensor")
 
 local C, context = c.enums, c.context
-local is_tensor, handle_of, weak_number = handles.is_tensor, handles.of, c.functions.number
+local handle_of, weak_number = handles.of, c.functions.number
 
-local support = { ffi = ffi, context = context, adopt = handles.adopt, dispatch = dispatch }
+local support = {
+  ffi = ffi,
+  context = context,
+  binding = c.binding,
+  Tensor = handles.Tensor,
+  adopt = handles.adopt,
+  dispatch = dispatch,
+}
 
 local scalar = ffi.new("int64_t[1]")
 
 ---@param value any
 ---@return ffi.cdata*?
-function support.tensor(value)
-  if is_tensor(value) then
-    return (handle_of(value))
-  elseif type(value) == "number" then
+function support.scalar(value)
+  if type(value) == "number" then
     return (weak_number(context, value))
   elseif type(value) == "nil" then
     return nil
@@ -92,8 +97,8 @@ end
 -- parentheses prevent a tail call: LuaJIT gives up on a trace that makes more than a few.
 local WRAPPER = [[
 local call, s = ...
-local context, adopt, tensor, integers = s.context, s.adopt, s.tensor, s.integers
-local type = type
+local context, binding, adopt, scalar, integers = s.context, s.binding, s.adopt, s.scalar, s.integers
+local type, istype, Tensor = type, s.ffi.istype, s.Tensor
 $arrays
 return function($parameters)
   if $traced then return s.dispatch.intercept($intercepted) end
@@ -127,7 +132,7 @@ local function write_wrapper(name)
         argument = ("s.tensors(%s)"):format(v)
         table.insert(traced, ("s.any_traced(%s)"):format(v))
       elseif parameter:find("ty_tensor %*") then
-        argument = ("tensor(%s)"):format(v)
+        argument = ("istype(Tensor, @) and binding.handles[@._slot] or scalar(@)"):gsub("@", v)
         table.insert(traced, ("type(%s) == 'table'"):format(v))
       elseif parameter:find("const int64_t %*") then
         table.insert(arrays, ("local %s_array = s.ffi.new('int64_t[%d]')"):format(v, C.TY_MAX_DIMS))

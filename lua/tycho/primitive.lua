@@ -10,6 +10,8 @@ local M = {}
 ---@alias tycho.Unary fun(x: tycho.Value, opts: { out: tycho.Tensor? }?): tycho.Tensor
 ---@alias tycho.Binary fun(a: tycho.Value, b: tycho.Value, opts: { out: tycho.Tensor? }?): tycho.Tensor
 
+local istype, Tensor = require("ffi").istype, require("tycho.handles").Tensor
+
 local OPTIONS = args.allow("out")
 
 --- Runs the primitive `op` on checked operands, into the option `out` if there is one.
@@ -31,6 +33,9 @@ end
 function M.unary(name)
   local op = c.enums["TY_" .. name:upper()]
   return function(x, opts)
+    if type(opts) == "nil" and istype(Tensor, x) then
+      return (native.map(op, x))
+    end
     return (apply(name, op, opts, operand(name, x)))
   end
 end
@@ -40,6 +45,13 @@ end
 function M.binary(name)
   local op = c.enums["TY_" .. name:upper()]
   return function(a, b, opts)
+    if
+      type(opts) == "nil"
+      and (istype(Tensor, a) or type(a) == "number")
+      and (istype(Tensor, b) or type(b) == "number")
+    then
+      return (native.map(op, a, b))
+    end
     return (apply(name, op, opts, operand(name, a), operand(name, b)))
   end
 end

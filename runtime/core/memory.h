@@ -51,6 +51,7 @@ static inline void *ty_alloc(ty_context *context, int64_t bytes)
         return ty_alloc_fresh(context, bytes);
     ASAN_UNPOISON_MEMORY_REGION(block, ty_max(bytes, sizeof *block));
     memory->free_blocks[size_class] = *block;
+    __builtin_prefetch(*block, 1);
     memory->cached -= size;
     ty_count_live(memory, size);
     return block;

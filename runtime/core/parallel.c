@@ -48,12 +48,26 @@ static void run_share(const ty_context *watched, int worker, int workers, int64_
 }
 
 /* A region ends only when every thread has had a turn on a core, which takes milliseconds if other
- * processes want the cores. After such a wait, work stays on the caller's thread for a multiple of
- * the time lost. The cores are shared by all contexts, so this is too. */
-static const double worst_wake_up = 0.001;
+ * processes want the cores. So the seconds that threads save and lose are kept as a balance, and
+ * when it runs out, work stays on the caller's thread for a multiple of the loss. The cores are
+ * shared by all contexts, so this is too. */
+static const double full_balance = 0.02;
+static const double trial_balance = 0.001;
 static const double alone_per_second_lost = 30;
 static const double longest_alone = 1;
+static _Atomic double spent; /* of the full balance */
 static _Atomic double alone_until;
+
+static void account(double saved, double now)
+{
+    double balance = full_balance - atomic_load_explicit(&spent, memory_order_relaxed) + saved;
+    if (balance < 0) {
+        const double pause = fmin((trial_balance - balance) * alone_per_second_lost, longest_alone);
+        atomic_store_explicit(&alone_until, now + pause, memory_order_relaxed);
+        balance = trial_balance;
+    }
+    atomic_store_explicit(&spent, fmax(full_balance - balance, 0), memory_order_relaxed);
+}
 
 static void run(const ty_context *watched, int workers, int64_t pieces, ty_task task, void *job)
 {
@@ -73,10 +87,7 @@ static void run(const ty_context *watched, int workers, int64_t pieces, ty_task 
             own_share = omp_get_wtime() - begun;
     }
     const double end = omp_get_wtime();
-    const double lost = end - start - own_share * workers;
-    if (lost > worst_wake_up + own_share)
-        atomic_store_explicit(&alone_until, end + fmin(lost * alone_per_second_lost, longest_alone),
-                              memory_order_relaxed);
+    account(own_share * workers - (end - start), end);
 }
 
 ty_status ty_parallel(ty_context *context, int workers, int64_t pieces, ty_task task, void *job)

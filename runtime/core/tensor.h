@@ -54,7 +54,7 @@ static inline ty_status ty_check_tensor(ty_context *context, const char *name, c
     if (x && x->context == context && !(x->storage && x->storage->revoked))
         return TY_OK;
     return ty_fail(context, TY_BAD_ARGUMENT, "%s: %s", name,
-                   !x                      ? "the tensor is NULL or was freed"
+                   !x                      ? "the tensor was freed or is NULL"
                    : x->context != context ? "the tensor belongs to another context"
                                            : "the tensor's memory was revoked by its owner");
 }

@@ -2,6 +2,7 @@
 
 #include <lauxlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "anchors.h"
 #include "embedded.h"
@@ -98,6 +99,14 @@ static int load_module(lua_State *lua)
     return lua_error(lua);
 }
 
+static int seconds(lua_State *lua)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    lua_pushnumber(lua, (double)now.tv_sec + (double)now.tv_nsec * 1e-9);
+    return 1;
+}
+
 /* The module tycho.host; lua/tycho/meta.lua describes it. */
 static void push_host(lua_State *lua)
 {
@@ -112,6 +121,8 @@ static void push_host(lua_State *lua)
     lua_setfield(lua, -2, "anchor");
     set_look_up(lua, "module_source", ty_embedded_modules);
     set_look_up(lua, "exporter", ty_embedded_exports);
+    lua_pushcfunction(lua, seconds);
+    lua_setfield(lua, -2, "seconds");
 }
 
 void ty_require(lua_State *lua, const char *name)

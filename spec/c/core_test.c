@@ -38,7 +38,7 @@ static void refuses_bad_arguments(ty_context *context)
     ty_tensor *result = NULL;
     CHECK_OK(ty_new(context, &x, TY_INT32, 1, (int64_t[]){4}, NULL));
     CHECK(ty_map(context, &result, TY_ADD, x, NULL, NULL) == TY_BAD_ARGUMENT);
-    CHECK(strstr(ty_error(context), "add: the tensor is NULL"));
+    CHECK(strstr(ty_error(context), "add: the tensor was freed or is NULL"));
     CHECK(ty_map(context, &result, TY_OP_COUNT, x, x, NULL) == TY_BAD_ARGUMENT);
     CHECK(ty_map(context, &result, TY_FLOOR_DIVIDE, x, x, NULL) == TY_BAD_ARGUMENT);
     CHECK(ty_new(context, &result, TY_DTYPE_COUNT, 0, NULL, NULL) == TY_BAD_ARGUMENT);
