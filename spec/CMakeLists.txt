@@ -10,3 +10,6 @@ foreach(source IN LISTS c_tests)
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES LABELS c)
 endforeach()
+
+# This one reaches inside the library, which hides its internal symbols.
+target_link_libraries(sort_test PRIVATE tycho_objects ${TYCHO_KERNEL_OBJECTS})
