@@ -129,7 +129,7 @@ end
 
 --- Runs every trial of a case in every layout, and raises an error at the first difference.
 function replay.run(case, elements)
-  local body = case.lua:find("%f[%w]return%f[%W]") and case.lua or "return " .. case.lua
+  local body = case.lua:find("%f[%w_]return%f[^%w_]") and case.lua or "return " .. case.lua
   local parameters = table.concat({ "ty", unpack(case.names) }, ", ")
   local call = assert(load(("local %s = ... %s"):format(parameters, body), "=case"))
   for _, trial in ipairs(case.trials) do
