@@ -4,6 +4,7 @@ local c = require("tycho.c")
 local errors = require("tycho.errors")
 local native = require("tycho.native")
 local ty = require("tycho")
+local views = require("tycho.views")
 
 ---@class tycho
 local M = {}
@@ -32,9 +33,7 @@ local function scan(name, reduction, identity, skips_nan)
     local dtype = opts.dtype and args.dtype(name, opts.dtype)
     x = skips_nan and ty.where(x:isnan(), identity, x) or x
     x = dtype and native.cast(x, dtype) or x
-    if type(opts.axis) == "nil" and x.ndim ~= 1 then
-      x = x:reshape({ x.size })
-    end
+    x = type(opts.axis) == "nil" and views.flat(x) or x
     local axis = args.axis(name, opts.axis, x.ndim, 1)
     local result = native.scan(reduction, x, axis - 1)
     result = dtype and native.cast(result, dtype) or result
@@ -68,7 +67,7 @@ local function extension(what, value, x, axis)
   end
   local shape = x.shape
   shape[axis] = value.shape[axis] or 1
-  if errors.shape(shape) ~= errors.shape(value.shape) then
+  if not views.same_shape(shape, value.shape) then
     local given, wanted = errors.shape(value.shape), errors.shape(x.shape)
     errors.raise(
       "diff: %s is %s, which does not extend %s along axis %d",
@@ -82,10 +81,6 @@ local function extension(what, value, x, axis)
 end
 
 local DIFF_OPTIONS = args.allow("n", "axis", "prepend", "append")
-local EACH_AXIS = {}
-for axis = 1, c.enums.TY_MAX_DIMS do
-  EACH_AXIS[axis] = axis - 1
-end
 
 --- Each element less the one before it along an axis (the last), `n` times over. Bools give whether
 --- they differ. `prepend` and `append` are joined to `x` first.
@@ -103,18 +98,13 @@ function M.diff(x, opts)
   if n > 0 and type(opts.append) ~= "nil" then
     x = ty.concatenate({ x, extension("append", opts.append, x, axis) }, { axis = axis })
   end
-  local shape, starts = x.shape, {}
-  for k = 1, #shape do
-    starts[k] = k == axis and 1 or 0
-  end
-  if n == 0 or shape[axis] == 0 then
+  local length = x.shape[axis]
+  if n == 0 or length == 0 then
     return x:astype(x.dtype)
   end
   local difference = x.dtype == "bool" and ty.ne or ty.sub
-  for _ = 1, math.min(n, shape[axis]) do
-    shape[axis] = shape[axis] - 1
-    local later = native.view(x, #shape, shape, EACH_AXIS, nil, starts)
-    x = difference(later, native.view(x, #shape, shape, EACH_AXIS))
+  for left = length - 1, math.max(length - n, 0), -1 do
+    x = difference(views.slice(x, axis, 1, left), views.slice(x, axis, 0, left))
   end
   return x
 end

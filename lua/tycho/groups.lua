@@ -6,6 +6,7 @@ local errors = require("tycho.errors")
 local native = require("tycho.native")
 local precision = require("tycho.precision")
 local ty = require("tycho")
+local views = require("tycho.views")
 
 local C = c.enums
 
@@ -130,8 +131,8 @@ function M.bincount(x, opts)
   local weights = true ---@type any
   if type(opts.weights) ~= "nil" then
     weights = precision.as(args.tensor("bincount", opts.weights), "float64")
-    local given, wanted = errors.shape(weights.shape), errors.shape(x.shape)
-    if given ~= wanted then
+    if not views.same_shape(weights.shape, x.shape) then
+      local given, wanted = errors.shape(weights.shape), errors.shape(x.shape)
       errors.raise("bincount: weights are %s, but the values are %s", given, wanted)
     end
   end

@@ -7,6 +7,7 @@ local errors = require("tycho.errors")
 local native = require("tycho.native")
 local precision = require("tycho.precision")
 local ty = require("tycho")
+local views = require("tycho.views")
 
 ---@class tycho
 local M = {}
@@ -38,7 +39,7 @@ local function numbers_of(sorted)
   if last == last then
     return sorted
   end
-  return native.view(sorted, 1, { sorted.size - sorted:isnan():sum():item() }, { 0 })
+  return views.slice(sorted, 1, 0, sorted.size - sorted:isnan():sum():item())
 end
 
 local SEARCH_OPTIONS, SIDES = args.allow("side", "sorter"), { "left", "right" }
@@ -84,7 +85,7 @@ local ISIN_OPTIONS = args.allow("invert")
 function M.isin(x, members, opts)
   x, members = args.tensor("isin", x), args.tensor("isin", members)
   local invert = args.boolean("isin", "invert", args.options("isin", opts, ISIN_OPTIONS).invert)
-  local sorted = numbers_of(members:reshape({ members.size }):sort())
+  local sorted = numbers_of(views.flat(members):sort())
   -- Only a member is passed on one side and not on the other.
   local before = native.bucketize(x, sorted, c.enums.TY_BINS_LEFT)
   return (invert and ty.eq or ty.ne)(before, native.bucketize(x, sorted, 0))
@@ -102,8 +103,7 @@ end
 --- The slope from each point to the next, and 0 after the last.
 local function slopes_of(xs, ys)
   local n = xs.size
-  local from, to =
-    native.view(ys, 1, { n - 1 }, { 0 }), native.view(ys, 1, { n - 1 }, { 0 }, nil, { 1 })
+  local from, to = views.slice(ys, 1, 0, n - 1), views.slice(ys, 1, 1, n - 1)
   -- A line that starts at an infinity stays there, unless it ends at the other one.
   local flat = from:isinf():logical_and((from + to):eq(from))
   return ty.concatenate({ ty.where(flat, 0, (to - from) / xs:diff()), ty.zeros({ 1 }) })

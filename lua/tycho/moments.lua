@@ -4,6 +4,7 @@ local dtypes = require("tycho.dtypes")
 local errors = require("tycho.errors")
 local precision = require("tycho.precision")
 local ty = require("tycho")
+local views = require("tycho.views")
 
 ---@class tycho
 local M = {}
@@ -40,25 +41,25 @@ end
 
 --- Weights with the rank of `x`, from ones with its shape or with the shape of the given axes.
 local function spread_weights(weights, x, axis)
-  local given, sizes = errors.shape(weights.shape), x.shape
-  if given == errors.shape(sizes) then
+  local given, sizes = weights.shape, x.shape
+  if views.same_shape(given, sizes) then
     return weights
   end
-  local axes, wanted, place, shape, order = args.axes("average", axis, x.ndim), {}, {}, {}, {}
-  for i, each in ipairs(axes) do
-    wanted[i], place[each] = sizes[each], i
+  local axes, wanted, order = args.axes("average", axis, x.ndim), {}, {}
+  for each = 1, #sizes do
+    order[each] = 0
   end
-  if given ~= errors.shape(wanted) then
+  for i, each in ipairs(axes) do
+    wanted[i], order[each] = sizes[each], i
+  end
+  if not views.same_shape(given, wanted) then
     errors.raise(
       "average: weights %s fit neither shape %s nor its averaged axes",
-      given,
+      errors.shape(given),
       errors.shape(sizes)
     )
   end
-  for each, size in ipairs(sizes) do
-    shape[each], order[#order + 1] = place[each] and size or 1, place[each]
-  end
-  return weights:transpose(order):reshape(shape)
+  return views.arrange(weights, order)
 end
 
 local AVERAGE_OPTIONS = args.allow("axis", "keepdims", "weights")
@@ -78,7 +79,7 @@ function M.average(x, opts)
   end
   local weights = spread_weights(args.tensor("average", opts.weights), x, opts.axis)
   local dtype = dtypes.kind[x.dtype] == "float"
-      and (ty.zeros({}, x.dtype) * ty.zeros({}, weights.dtype)).dtype
+      and (x.dtype == weights.dtype and x.dtype or ty.result_type(x.dtype, weights.dtype))
     or "float64"
   reduced.dtype = "float64"
   local products = precision.as(x, precision.working(dtype)) * weights

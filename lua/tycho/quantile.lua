@@ -7,6 +7,7 @@ local native = require("tycho.native")
 local precision = require("tycho.precision")
 local rows = require("tycho.rows")
 local ty = require("tycho")
+local views = require("tycho.views")
 
 ---@class tycho
 local M = {}
@@ -103,7 +104,7 @@ local function quantiles(name, x, q, opts, skips_nan)
     -- Rows with ranks of their own keep a last axis of size 1.
     return (rows.shaped(result, shape or result.ndim == lines.ndim and other_axes(lines) or nil))
   end
-  local result = select_ranks(lines, q.ndim == 1 and q or q:reshape({ q.size }), chosen, skips_nan)
+  local result = select_ranks(lines, views.flat(q), chosen, skips_nan)
   if q.ndim == 1 and lines.ndim == 1 and not shape then
     return result
   end

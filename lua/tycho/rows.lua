@@ -1,5 +1,6 @@
 --- Lets a primitive that reduces the last axis reduce any axes.
 local args = require("tycho.args")
+local views = require("tycho.views")
 
 local M = {}
 
@@ -12,7 +13,7 @@ local M = {}
 function M.along(name, x, opts)
   local keepdims = args.boolean(name, "keepdims", opts.keepdims)
   if type(opts.axis) == "nil" and not keepdims then
-    return x.ndim == 1 and x or x:reshape({ x.size }), nil
+    return views.flat(x), nil
   elseif
     not keepdims
     and type(opts.axis) == "number"
@@ -40,7 +41,7 @@ function M.along(name, x, opts)
     order[#order + 1] = reduced[axis] and axis or nil
   end
   row_shape[#row_shape + 1] = length
-  return x:transpose(order):reshape(row_shape), shape
+  return views.arrange(x, order):reshape(row_shape), shape
 end
 
 --- One result for each row, in the shape that `along` gave.

@@ -4,6 +4,7 @@ local c = require("tycho.c")
 local dtypes = require("tycho.dtypes")
 local native = require("tycho.native")
 local ty = require("tycho")
+local views = require("tycho.views")
 
 ---@class tycho
 local M = {}
@@ -23,7 +24,7 @@ local function run_starts(sorted, equal_nan)
   if n < 2 then
     return ty.ones({ n }, "bool")
   end
-  local before, after = sorted[{ { 1, n - 1 } }], sorted[{ { 2, n } }]
+  local before, after = views.slice(sorted, 1, 0, n - 1), views.slice(sorted, 1, 1, n - 1)
   local differs = after:ne(before)
   if equal_nan and dtypes.kind[sorted.dtype] == "float" then
     differs = differs:logical_and(before:eq(before):logical_or(after:eq(after)))
@@ -65,11 +66,11 @@ function M.unique(x, opts)
   if axis then
     sorted, order = sort_slices(x, axis)
   elseif index or inverse then
-    local elements = x:reshape({ x.size })
+    local elements = views.flat(x)
     order = elements:argsort()
     sorted = elements:take(order)
   else
-    sorted = x:reshape({ x.size }):sort()
+    sorted = views.flat(x):sort()
   end
   local n, starts = sorted.shape[1], run_starts(sorted, equal_nan)
   local results = { axis and x:take(order[starts], { axis = axis }) or sorted[starts] }
