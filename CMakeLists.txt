@@ -3,6 +3,7 @@ project(Tycho VERSION 0.1.0 DESCRIPTION "A numeric runtime in C, scripted from L
 
 option(TYCHO_WERROR "Treat warnings as errors" OFF)
 option(TYCHO_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(TYCHO_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 set(TYCHO_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -44,4 +45,8 @@ add_subdirectory(runtime)
 if(TYCHO_TESTS)
   enable_testing()
   add_subdirectory(spec)
+  add_subdirectory(scripts/examples/embedding)
+endif()
+if(TYCHO_INSTALL)
+  include(cmake/install.cmake)
 endif()

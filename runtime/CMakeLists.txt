@@ -44,4 +44,5 @@ target_link_libraries(tycho_host_static PUBLIC tycho_core_static)
 # The executable holds both libraries, which makes it start sooner.
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(tycho ${cli_sources} ${host_objects} ${core_objects})
+add_executable(Tycho::tycho ALIAS tycho)
 target_link_libraries(tycho PRIVATE ${core_libraries} PkgConfig::LUAJIT)

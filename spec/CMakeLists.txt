@@ -6,10 +6,15 @@ foreach(source IN LISTS c_tests)
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-  target_link_libraries(${name} PRIVATE $<IF:$<STREQUAL:${name},host_test>,tycho_host,tycho_core> m)
+  target_link_libraries(${name} PRIVATE tycho_core m)
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES LABELS c)
 endforeach()
 
 # This one reaches inside the library, which hides its internal symbols.
 target_link_libraries(sort_test PRIVATE tycho_objects ${TYCHO_KERNEL_OBJECTS})
+
+target_link_libraries(host_test PRIVATE tycho_host)
+set_property(TARGET unload_test PROPERTY LINK_LIBRARIES PkgConfig::LUAJIT)
+target_compile_definitions(unload_test PRIVATE MODULE_PATH="$<TARGET_FILE:tycho_module>")
+add_dependencies(unload_test tycho_module)

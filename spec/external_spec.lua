@@ -119,6 +119,17 @@ describe("DLPack", function()
     end
   end)
 
+  it("exchanges arrays with NumPy", function()
+    local library = support.executable:gsub("bin/tycho$", "lib/libtycho.so")
+    if select(2, support.shell("ldd " .. support.quote(library))):find("libasan") then
+      return pending("Python cannot load a library built with AddressSanitizer")
+    end
+    local status, output, complaint =
+      support.shell('"${TYCHO_PYTHON:-python3}" spec/dlpack_peer.py ' .. support.quote(library))
+    assert.equal(0, status, complaint)
+    assert.matches("forms: [12]", output)
+  end)
+
   it("refuses what is no pointer", function()
     for _, value in ipairs({ "userdata", 5, ty.ones({ 1 }), io.stdout }) do
       assert_fails("from_dlpack: expected a pointer", ty.from_dlpack, value)

@@ -11,6 +11,7 @@ from contextlib import closing
 from importlib.metadata import version
 from pathlib import Path
 
+import embedding
 from cases import Family
 from contenders import HERE, TYCHO, Arena, Failure, run
 from measure import measure
@@ -67,7 +68,8 @@ def print_conditions(options, cases):
     heap = f", {options.heap} MiB of Lua heap" if options.heap else ""
     print(f"{model[1] if model else 'CPU'}, threads: {options.threads}, kernels: {isa}{heap}.")
     peers = [peer for peer in PEERS if any(peer in case.code for case in cases)]
-    print(f"Peers: {', '.join(f'{peer} {version(peer)}' for peer in peers)}.", flush=True)
+    versions = ", ".join(f"{peer} {version(peer)}" for peer in peers)
+    print(f"Peers: {versions or 'none'}.", flush=True)
 
 
 def run_cases(options, cases):
@@ -95,10 +97,11 @@ def run_cases(options, cases):
 def main():
     options = parse_options()
     cases = list(find_cases(options.patterns))
-    if not cases:
+    embeds = all(p.search(embedding.TITLE) for p in options.patterns)
+    if not cases and not embeds:
         raise Failure("no case matches; --list shows them")
     if options.list:
-        print("\n".join(case.title for case in cases))
+        print("\n".join([case.title for case in cases] + [embedding.TITLE] * embeds))
         return 0
 
     # Being stopped still ends the suspended workers, and reports what was measured.
@@ -107,6 +110,8 @@ def main():
     print_conditions(options, cases)
     results, failures = run_cases(options, cases)
     print_results(results, options.markdown)
+    if embeds:
+        embedding.report(options.markdown)
     if failures:
         print("", *(f"FAILED {failure}" for failure in failures), sep="\n")
     return 1 if failures else 0
