@@ -32,8 +32,8 @@ typedef struct {
     bool (*is_sorted)(const void *keys, int64_t n);
     /* Writes the least and the greatest key. */
     void (*bounds)(int64_t *bounds, const void *keys, int64_t n);
-    /* Writes the positions of the keys below `limit`, and gives their number. */
-    int64_t (*find_below)(int32_t *positions, const void *keys, int64_t n, int64_t limit);
+    /* Writes the positions of the keys that are at most `limit`, and gives their number. */
+    int64_t (*find_at_most)(int32_t *positions, const void *keys, int64_t n, int64_t limit);
     /* packed[i] = (keys[i] - least) >> dropped << position_bits | i, for i in from..to. */
     void (*pack)(int64_t *packed, const void *keys, int64_t from, int64_t to, int64_t least,
                  int dropped, int position_bits);

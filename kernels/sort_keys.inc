@@ -183,7 +183,7 @@ static void NAME(bounds)(int64_t *bounds, const void *in, int64_t n)
     bounds[1] = greatest;
 }
 
-static int64_t NAME(find_below)(int32_t *positions, const void *in, int64_t n, int64_t limit)
+static int64_t NAME(find_at_most)(int32_t *positions, const void *in, int64_t n, int64_t limit)
 {
     const KEY *keys = in;
     int64_t count = 0;
@@ -193,15 +193,15 @@ static int64_t NAME(find_below)(int32_t *positions, const void *in, int64_t n, i
         uint64_t marks = 0;
         UNROLLED
         for (int64_t lane = 0; lane < 64 / MARKS; lane += LANES)
-            marks |= (uint64_t)NAME(greater)((VECTOR){0} + (KEY)limit, NAME(load)(keys + i + lane))
+            marks |= (uint64_t)NAME(greater)(NAME(load)(keys + i + lane), (VECTOR){0} + (KEY)limit)
                      << lane * MARKS;
-        for (marks &= MARKS == 2 ? UINT64_MAX / 3 : UINT64_MAX; marks; marks &= marks - 1)
+        for (marks = ~marks & (MARKS == 2 ? UINT64_MAX / 3 : UINT64_MAX); marks; marks &= marks - 1)
             positions[count++] = (int32_t)i + __builtin_ctzll(marks) / MARKS;
     }
 #endif
     for (; i < n; i++) {
         positions[count] = (int32_t)i;
-        count += keys[i] < limit;
+        count += keys[i] <= limit;
     }
     return count;
 }
@@ -226,7 +226,7 @@ static const ty_key_kernels NAME(keys) = {
     .sample = NAME(sample),
     .is_sorted = NAME(is_sorted),
     .bounds = NAME(bounds),
-    .find_below = NAME(find_below),
+    .find_at_most = NAME(find_at_most),
     .pack = NAME(pack),
 };
 

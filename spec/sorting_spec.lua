@@ -67,6 +67,10 @@ local PATTERNS = {
   organ_pipe = function(i, n)
     return math.min(i, n - i)
   end,
+  -- Sorted but for one step, where a thread's share ends.
+  rotated = function(i, n)
+    return (i + math.floor(n * 2 / 3) - 1) % n
+  end,
   -- These differ only in the bits that an argsort first leaves out.
   close = function(i)
     return i % 1000 == 0 and -1e300 or 1 + math.random(500) * 2 ^ -52

@@ -98,7 +98,7 @@ function M.topk(x, k, opts)
   local largest = args.boolean("topk", "largest", opts.largest, true)
   local order = largest and C.TY_DESCENDING_NAN_FIRST or C.TY_ASCENDING
   local positions = native.argsort(x, axis - 1, order, k, 1)
-  return ty.take_along_axis(x, positions, { axis = axis }), positions
+  return native.gather("topk", x, axis - 1, 1, { positions }, C.TY_FROM_ONE + C.TY_ALONG), positions
 end
 
 ---@class tycho.ArgOptions

@@ -12,7 +12,6 @@ typedef struct {
     int64_t length, origin, least;
     int position_bits, dropped;
     int64_t starts[TY_MAX_THREADS + 1]; /* of each worker's chunk */
-    int64_t bounds[TY_MAX_THREADS][2];
 } argsorting;
 
 static int bit_width(uint64_t value)
@@ -47,15 +46,6 @@ static void break_ties(const argsorting *job, int64_t *packed, int64_t n, int dr
     }
 }
 
-static void bound_chunk(void *argument, int worker, int64_t chunk)
-{
-    (void)worker;
-    argsorting *job = argument;
-    const int64_t start = job->starts[chunk];
-    job->kernels->bounds(job->bounds[chunk], job->keys + start * job->kernels->bytes,
-                         job->starts[chunk + 1] - start);
-}
-
 static void pack_chunk(void *argument, int worker, int64_t chunk)
 {
     (void)worker;
@@ -73,30 +63,23 @@ static void unpack_chunk(void *argument, int worker, int64_t chunk)
     job->family->unpack(job->packed + job->starts[chunk], n, job->position_bits, job->origin);
 }
 
-/* Chooses what to subtract from n keys and how many bits to drop. */
-static void fit_keys(argsorting *job, int64_t n)
+static void number_chunk(void *argument, int worker, int64_t chunk)
 {
-    const int workers = job->sorter.workers;
-    for (int chunk = 0; chunk <= workers; chunk++)
-        job->starts[chunk] = n * chunk / workers;
-    job->least = INT32_MIN;
-    job->dropped = bits_to_drop(job, 32);
-    if (job->kernels->bytes == 4)
-        return;
-    ty_parallel_to_end(workers, workers, bound_chunk, job);
-    int64_t greatest = INT64_MIN;
-    job->least = INT64_MAX;
-    for (int chunk = 0; chunk < workers; chunk++) {
-        job->least = ty_min(job->least, job->bounds[chunk][0]);
-        greatest = ty_max(greatest, job->bounds[chunk][1]);
-    }
-    job->dropped = bits_to_drop(job, bit_width((uint64_t)greatest - (uint64_t)job->least));
+    (void)worker;
+    const argsorting *job = argument;
+    int64_t *positions = job->packed;
+    const int64_t origin = job->origin;
+    const int64_t end = job->length * (chunk + 1) / job->sorter.workers;
+    for (int64_t i = job->length * chunk / job->sorter.workers; i < end; i++)
+        positions[i] = i + origin;
 }
 
 static void argsort_together(argsorting *job)
 {
     const int workers = job->sorter.workers;
     const int64_t *packed = job->packed;
+    for (int chunk = 0; chunk <= workers; chunk++)
+        job->starts[chunk] = job->length * chunk / workers;
     ty_parallel_to_end(workers, workers, pack_chunk, job);
     ty_sort_keys(&job->sorter, job->packed, 1, job->length);
     /* A run of ties must not straddle two chunks. */
@@ -113,7 +96,7 @@ static void argsort_together(argsorting *job)
 void ty_argsort_keys(const ty_sorter *sorter, int64_t *positions, const void *keys, int64_t rows,
                      int64_t length, int64_t origin)
 {
-    argsorting job; /* its arrays are too long to clear on every call */
+    argsorting job; /* its array is too long to clear on every call */
     job.family = ty_sort_kernels(sorter->context->isa);
     job.sorter = (ty_sorter){sorter->context, job.family->wide, rows == 1 ? sorter->workers : 1};
     job.kernels = sorter->kernels;
@@ -121,8 +104,17 @@ void ty_argsort_keys(const ty_sorter *sorter, int64_t *positions, const void *ke
     job.packed = positions;
     job.length = length;
     job.origin = origin;
+    if (rows == 1 && length > sorter->kernels->network_size &&
+        ty_keys_are_sorted(sorter, keys, length)) {
+        ty_parallel_to_end(sorter->workers, sorter->workers, number_chunk, &job);
+        return;
+    }
     job.position_bits = bit_width((uint64_t)length - 1);
-    fit_keys(&job, rows * length);
+    const ty_key_range range = job.kernels->bytes == 4
+                                   ? (ty_key_range){INT32_MIN, UINT32_MAX}
+                                   : ty_range_of_keys(sorter, keys, rows * length);
+    job.least = range.least;
+    job.dropped = bits_to_drop(&job, bit_width(range.span));
     if (job.sorter.workers > 1) {
         argsort_together(&job);
         return;

@@ -76,12 +76,10 @@ static void fill_runs(void *argument, int worker, int64_t chunk)
 /* Finds the span of the first n keys, and gives whether a table holds it. */
 static bool fits_table(counting *job, int64_t n)
 {
-    int64_t bounds[2];
-    job->sorter->kernels->bounds(bounds, job->keys, n);
-    const uint64_t span = (uint64_t)bounds[1] - (uint64_t)bounds[0];
-    job->least = bounds[0];
-    job->values = (int64_t)(span + 1);
-    return span < (uint64_t)ty_min(counters_for(job->n), MOST_VALUES);
+    const ty_key_range range = ty_range_of_keys(job->sorter, job->keys, n);
+    job->least = range.least;
+    job->values = (int64_t)(range.span + 1);
+    return range.span < (uint64_t)ty_min(counters_for(job->n), MOST_VALUES);
 }
 
 bool ty_counting_sort(const ty_sorter *sorter, void *scratch, void *keys, int64_t n,

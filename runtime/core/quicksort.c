@@ -239,7 +239,7 @@ static __attribute__((noinline)) void quicksort_together(sorting job, segment al
 void ty_select_keys(const ty_sorter *sorter, void *keys, int64_t n, const int64_t *ranks,
                     int64_t rank_count)
 {
-    if (n > sorter->kernels->network_size && sorter->kernels->is_sorted(keys, n))
+    if (n > sorter->kernels->network_size && ty_keys_are_sorted(sorter, keys, n))
         return;
     const int64_t greatest = sorter->kernels->bytes == 4 ? INT32_MAX : INT64_MAX;
     const int pivots = 2 * (64 - __builtin_clzll((uint64_t)n | 1));

@@ -18,6 +18,14 @@ static inline int64_t ty_key_at(const ty_key_kernels *kernels, const void *keys,
     return kernels->bytes == 4 ? ((const int32_t *)keys)[i] : ((const int64_t *)keys)[i];
 }
 
+typedef struct {
+    int64_t least;
+    uint64_t span; /* from there to the greatest */
+} ty_key_range;
+
+ty_key_range ty_range_of_keys(const ty_sorter *sorter, const void *keys, int64_t n);
+bool ty_keys_are_sorted(const ty_sorter *sorter, const void *keys, int64_t n);
+
 /* Sorts each of `rows` consecutive rows. */
 void ty_sort_keys(const ty_sorter *sorter, void *keys, int64_t rows, int64_t length);
 

@@ -8,6 +8,7 @@
 enum {
     SORT_COST = 16,
     FILTER_COST = 3,
+    SPARE_CANDIDATES = 32,
     FILTERED_FROM = 192 /* elements in a row; shorter ones are sorted whole */
 };
 
@@ -117,35 +118,59 @@ static candidates candidates_of(const filtering *filter, int64_t chunk)
     return (candidates){keys, keys + all, keys + 2 * all, 0};
 }
 
+static void read_keys(void *keys, const filtering *filter, int worker, int64_t at, int64_t n)
+{
+    const ty_key_rows *rows = filter->batch->rows;
+    const void *values = ty_reader_block(&rows->reader, filter->batch->worker + worker,
+                                         filter->row * rows->length + at, n);
+    rows->kernels->encode(keys, values, n, &rows->code);
+}
+
+/* A key that enough of the elements from..to reach. Taken from the end of a row, it saves a rising
+ * one from making every element a candidate. */
+static int64_t first_limit(const filtering *filter, int worker, char *keys, int64_t from,
+                           int64_t to)
+{
+    const ty_key_kernels *kernels = filter->batch->rows->kernels;
+    const int64_t last = filter->job->count - 1;
+    for (int64_t at = from; at < to; at += TY_BLOCK)
+        read_keys(keys + (at - from) * kernels->bytes, filter, worker, at,
+                  ty_min(TY_BLOCK, to - at));
+    ty_select_keys(&(ty_sorter){filter->sorter.context, kernels, 1}, keys, to - from, &last, 1);
+    return ty_key_at(kernels, keys, last);
+}
+
 /* One pass over a chunk of a row, which looks closer only at the keys that beat the candidates. */
 static void filter_chunk(void *argument, int worker, int64_t chunk)
 {
     filtering *filter = argument;
     const ty_key_rows *rows = filter->batch->rows;
     const int64_t wanted = filter->job->count;
+    const int64_t enough = 2 * wanted + SPARE_CANDIDATES;
     const int64_t start = rows->length * chunk / filter->chunks;
     const int64_t end = rows->length * (chunk + 1) / filter->chunks;
     candidates list = candidates_of(filter, chunk);
     _Alignas(64) int64_t keys[TY_BLOCK];
     int32_t places[TY_BLOCK];
-    int64_t limit = 0;
-    bool limited = false;
-    for (int64_t at = start, n; at < end && !ty_is_cancelled(rows->x->context); at += n) {
+    const int64_t least = rows->kernels->bytes == 4 ? INT32_MIN : INT64_MIN;
+    int64_t limit = end - start < enough
+                        ? ~least
+                        : first_limit(filter, worker, (char *)list.spare, end - enough, end);
+    for (int64_t at = start, n; at < end && !rows->x->context->cancelled; at += n) {
         /* Blocks start short, while the limit is still loose. */
-        n = ty_min(ty_min(TY_BLOCK, end - at), ty_max(64, 3 * (at - start)));
-        const void *values = ty_reader_block(&rows->reader, filter->batch->worker + worker,
-                                             filter->row * rows->length + at, n);
-        rows->kernels->encode(keys, values, n, &rows->code);
-        const int64_t found = limited ? rows->kernels->find_below(places, keys, n, limit) : n;
+        n = ty_min(ty_min(TY_BLOCK, end - at), ty_max(256, 3 * (at - start)));
+        read_keys(keys, filter, worker, at, n);
+        const int64_t found = rows->kernels->find_at_most(places, keys, n, limit);
         for (int64_t i = 0; i < found; i++, list.count++) {
-            const int64_t place = limited ? places[i] : i;
-            list.keys[list.count] = ty_key_at(rows->kernels, keys, place);
-            list.positions[list.count] = at + place;
+            list.keys[list.count] = ty_key_at(rows->kernels, keys, places[i]);
+            list.positions[list.count] = at + places[i];
         }
-        if (list.count >= 2 * wanted + 32 && at + n < end) {
-            limit = prune(&filter->sorter, &list, wanted);
-            limited = true;
-        }
+        if (list.count < enough || at + n == end)
+            continue;
+        const int64_t greatest = prune(&filter->sorter, &list, wanted);
+        if (greatest == least)
+            break;
+        limit = greatest - 1; /* since a tie goes to the earlier element */
     }
     filter->found[chunk] = list.count;
 }
@@ -197,7 +222,7 @@ ty_status ty_argsort(ty_context *context, ty_tensor **result, ty_tensor *x, int3
 
     const int64_t chunks = rows.together ? rows.workers : 1;
     const argsort_job job = {ty_data(positions), count, origin,
-                             ty_min(2 * count + 32 + TY_BLOCK, length / chunks + 1)};
+                             ty_min(2 * count + SPARE_CANDIDATES + TY_BLOCK, length / chunks + 1)};
     const int64_t scratch_bytes =
         filtered ? 3 * chunks * job.room * 8
                  : counting_bytes(&rows) +

@@ -66,6 +66,7 @@ def add_selections(family, size, x, k, jax=True):
         f"xp.quantile(x, xp.array([{shares}]), -1)",
         f"x.quantile(torch.tensor([{shares}], dtype=x.dtype), -1)",
         jax=jax,
+        check=close(1e-4),  # NumPy subtracts float32 neighbours in float32, then gives float64
     )
     # NumPy's spelling finds the values alone.
     add(
