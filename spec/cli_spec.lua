@@ -83,6 +83,7 @@ describe("the command line", function()
 
   it("stops a loop or a kernel at the time limit", function()
     local run = "tycho --time-limit 0.05 -e "
+    assert_exits(1, "limit has passed", run .. "'return pcall(function() repeat until false end)'")
     assert_exits(1, ":1: the time limit has passed", run .. "'while true do pcall(error) end'")
     assert_exits(1, "the time limit has passed", run .. "'ty.ones({1}):broadcast_to({2^36}):sum()'")
   end)

@@ -54,7 +54,12 @@ local function run(words, last, chunk, problem)
   state.globals.arg = arguments
   state.settings.restart() -- the time limit leaves out the wait for standard input
   local succeeded, message = xpcall(chunk, with_callers, unpack(arguments))
-  return succeeded and SUCCESS or complain(FAILURE, message)
+  local stop_reason = state.settings.stop_reason()
+  state.settings.restart()
+  if succeeded and not stop_reason then
+    return SUCCESS
+  end
+  return complain(FAILURE, succeeded and stop_reason or message)
 end
 
 ---@param words string[] The command line, with the program at 0.

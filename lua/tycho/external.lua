@@ -45,8 +45,8 @@ end
 --- all its axes but the first.
 local function describe(memory)
   local element, form = ctype_name(memory):match("^(.-) ?([[*(].*)$")
-  if not form then
-    raise("wrap: expected an FFI array or pointer, got %s", show(memory))
+  if not form or form:find("^%*.*[*[]") then -- the elements would be pointers
+    raise("wrap: expected an FFI array or pointer of numbers, got %s", show(memory))
   end
   local inner = {}
   for size in (form:match("%](.*)") or ""):gmatch("%d+") do

@@ -12,7 +12,7 @@ local int64, uint64 = ffi.typeof("int64_t"), ffi.typeof("uint64_t")
 ---@field restricted boolean
 ---@field compile_scripts boolean
 ---@field write fun(text: string)? Takes what scripts print.
----@field is_stopping fun(): boolean Whether a limit or a cancellation is ending the script.
+---@field stop_reason fun(): string? The limit or cancellation that is ending the script, if any.
 ---@field restart fun() Forgets such an ending, and starts the time limit afresh.
 
 local M = {}
@@ -71,7 +71,7 @@ local function redirect_output(write)
 end
 
 --- Hooks reach neither compiled code nor the handler of an error that a hook raised.
-local function keep_scripts_interruptible(is_stopping)
+local function keep_scripts_interruptible(stop_reason)
   local describe, never_compile, xpcall = require("jit.util").funcinfo, jit.off, xpcall
   ---@diagnostic disable-next-line: undefined-field
   jit.attach(function(prototype) -- called for each function that is parsed, whoever loads it
@@ -84,7 +84,7 @@ local function keep_scripts_interruptible(is_stopping)
       error("bad argument #2 to 'xpcall' (function expected)", 2)
     end
     return xpcall(fn, function(problem)
-      if is_stopping() and not debug.getinfo(handler, "S").source:find("^=%[tycho") then
+      if stop_reason() and not debug.getinfo(handler, "S").source:find("^=%[tycho") then
         return problem
       end
       return handler(problem)
@@ -119,7 +119,7 @@ function M.set_up(settings)
     redirect_output(settings.write)
   end
   if not settings.compile_scripts then
-    keep_scripts_interruptible(settings.is_stopping)
+    keep_scripts_interruptible(settings.stop_reason)
   end
   if settings.restricted then
     M.globals, mode = require("tycho.restricted").enter(), "t"

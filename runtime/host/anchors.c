@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "binding.h"
+
 /* The release callback may come on any thread, even after the state has closed, so it cannot touch
  * Lua. It only drops its share of the anchor, which the state notices later. */
 typedef struct anchor {
@@ -76,9 +78,7 @@ static int add_anchor(lua_State *lua)
 void ty_push_anchor(lua_State *lua)
 {
     *(anchor_list *)lua_newuserdata(lua, sizeof(anchor_list)) = (anchor_list){0};
-    lua_createtable(lua, 0, 1);
     lua_pushcfunction(lua, close_list);
-    lua_setfield(lua, -2, "__gc");
-    lua_setmetatable(lua, -2);
+    ty_set_finaliser(lua);
     lua_pushcclosure(lua, add_anchor, 1);
 }

@@ -9,9 +9,17 @@
 
 static const char registry_key[] = "tycho.host";
 
+void ty_set_finaliser(lua_State *lua)
+{
+    lua_createtable(lua, 0, 1);
+    lua_insert(lua, -2);
+    lua_setfield(lua, -2, "__gc");
+    lua_setmetatable(lua, -2);
+}
+
 static int close_binding(lua_State *lua)
 {
-    ty_binding *binding = lua_touserdata(lua, 1);
+    ty_binding *binding = lua_touserdata(lua, lua_upvalueindex(1));
     for (int32_t slot = 0; slot < binding->capacity; slot++) {
         ty_release(binding->handles[slot]);
         binding->handles[slot] = NULL;
@@ -21,14 +29,22 @@ static int close_binding(lua_State *lua)
     return 0;
 }
 
+/* Other finalisers may still use tensors. A closing state runs this new one after all of them. */
+static int close_binding_last(lua_State *lua)
+{
+    lua_newuserdata(lua, 0);
+    lua_pushvalue(lua, 1);
+    lua_pushcclosure(lua, close_binding, 1);
+    ty_set_finaliser(lua);
+    return 0;
+}
+
 static void push_binding(lua_State *lua)
 {
     ty_binding *binding = lua_newuserdata(lua, sizeof *binding);
     *binding = (ty_binding){0};
-    lua_createtable(lua, 0, 1);
-    lua_pushcfunction(lua, close_binding);
-    lua_setfield(lua, -2, "__gc");
-    lua_setmetatable(lua, -2);
+    lua_pushcfunction(lua, close_binding_last);
+    ty_set_finaliser(lua);
     if (ty_context_new(&binding->context) != TY_OK)
         luaL_error(lua, "%s", ty_error(binding->context));
 }

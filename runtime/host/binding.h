@@ -16,6 +16,9 @@ typedef struct {
 
 ty_binding *ty_binding_of(lua_State *lua);
 
+/* Pops a function, and makes it the finaliser of the userdata below. */
+void ty_set_finaliser(lua_State *lua);
+
 /* Pushes a module. */
 void ty_require(lua_State *lua, const char *name);
 

@@ -31,6 +31,8 @@ static int run_body(lua_State *lua)
 {
     ty_state *state = own_state(lua);
     const int count = state->body(state, lua, state->body_data);
+    if (ty_watch_verdict(state) != TY_OK) /* the script's last act was to catch the error */
+        return luaL_error(lua, "%s", state->watch.reason);
     if (count > TY_MAX_LUA_VALUES)
         return luaL_error(lua, "the script returned %d values, but the limit is %d", count,
                           TY_MAX_LUA_VALUES);
@@ -99,9 +101,10 @@ static int write_text(lua_State *lua)
     return 0;
 }
 
-static int is_stopping(lua_State *lua)
+static int stop_reason(lua_State *lua)
 {
-    lua_pushboolean(lua, own_state(lua)->watch.stop != TY_OK);
+    ty_state *state = own_state(lua);
+    lua_pushstring(lua, ty_watch_verdict(state) != TY_OK ? state->watch.reason : NULL);
     return 1;
 }
 
@@ -123,8 +126,8 @@ static void push_settings(ty_state *state)
     lua_setfield(lua, -2, "restricted");
     lua_pushboolean(lua, state->options.compile_scripts);
     lua_setfield(lua, -2, "compile_scripts");
-    push_method(state, is_stopping);
-    lua_setfield(lua, -2, "is_stopping");
+    push_method(state, stop_reason);
+    lua_setfield(lua, -2, "stop_reason");
     push_method(state, restart);
     lua_setfield(lua, -2, "restart");
     if (state->options.print) {

@@ -182,6 +182,8 @@ static void a_time_limit_stops_every_kind_of_loop(void)
     static const char *const endless[] = {
         "while true do end",
         "local function f() return f() end f()",
+        "return pcall(function() while true do end end)",
+        ("local ty = require('tycho') pcall(function() " ENDLESS_KERNEL " end)"),
         "::again:: goto again",
         "while true do pcall(function() while true do end end) end",
         "local function spin() while true do end end while true do xpcall(spin, spin) end",
@@ -298,6 +300,16 @@ static void buffers_that_scripts_drop_are_released(void)
     ty_state_free(state);
 }
 
+static void finalisers_may_use_tensors_while_the_state_closes(void)
+{
+    char printed[64] = "";
+    ty_state *state = new_state((ty_state_options){.print = append, .print_data = printed});
+    RUN(state, "local ffi, x = require('ffi'), ty.ones({ 3 }) "
+               "last = ffi.gc(ffi.new('int[1]'), function() print((x + 1):sum():item()) end)");
+    ty_state_free(state);
+    CHECK(strcmp(printed, "6\n") == 0);
+}
+
 static void *use_own_state(void *unused)
 {
     ty_state *state =
@@ -389,6 +401,7 @@ int main(void)
     another_thread_may_cancel();
     the_memory_limit_covers_lua_and_tensors_but_not_garbage();
     buffers_that_scripts_drop_are_released();
+    finalisers_may_use_tensors_while_the_state_closes();
     states_run_on_separate_threads();
     /* ThreadSanitizer cannot see how OpenMP's threads synchronise, so it runs without them. */
     if (!getenv("OMP_THREAD_LIMIT"))

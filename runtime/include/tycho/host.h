@@ -23,7 +23,8 @@ typedef struct {
     /* Lets LuaJIT compile the scripts' own code. A compiled loop cannot be stopped, so the state
      * takes no limits, and cancelling it stops only tensor operations. */
     bool compile_scripts;
-    /* Receives what `print` and `io.write` would send to standard output. */
+    /* Receives what `print` and `io.write` would send to standard output. It must not use the
+     * state. */
     void (*print)(void *print_data, const char *text, size_t length);
     void *print_data;
 } ty_state_options;
