@@ -23,11 +23,11 @@ find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(PkgConfig REQUIRED)
 find_path(TYCHO_DLPACK_INCLUDE dlpack/dlpack.h REQUIRED)
 pkg_check_modules(LUAJIT REQUIRED IMPORTED_TARGET luajit)
-pkg_check_modules(FORMATS REQUIRED IMPORTED_TARGET jansson zlib)
 pkg_check_modules(SLEEF REQUIRED IMPORTED_TARGET sleef)
 
 # Contraction is off so that a formula rounds the same way in vector and scalar code.
-add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow
+                    "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>"
                     -ffp-contract=off -fno-math-errno $<$<BOOL:${TYCHO_WERROR}>:-Werror>)
 add_compile_definitions(_GNU_SOURCE)
 if(TYCHO_SANITIZE)
@@ -39,6 +39,7 @@ include_directories(${PROJECT_SOURCE_DIR} runtime runtime/include ${TYCHO_GENERA
 
 include(GNUInstallDirs)
 include(cmake/enums.cmake)
+include(cmake/formats.cmake)
 include(cmake/libraries.cmake)
 add_subdirectory(kernels)
 add_subdirectory(runtime)

@@ -33,6 +33,8 @@ function(tycho_add_libraries name file objects dependencies)
   add_custom_command(
     OUTPUT ${merged}
     COMMAND ${CMAKE_LINKER} -r --force-group-allocation -o ${merged} ${objects}
+    # C++ templates leave "unique" symbols, which can be hidden only once they are weak.
+    COMMAND ${CMAKE_OBJCOPY} --wildcard --weaken-symbol=_Z*fast_float* ${merged}
     COMMAND ${CMAKE_OBJCOPY} --localize-hidden ${merged}
     DEPENDS ${objects}
     COMMAND_EXPAND_LISTS VERBATIM)

@@ -1,10 +1,14 @@
 # libtycho: kernels, core and file formats. It links no Lua.
-file(GLOB core_sources CONFIGURE_DEPENDS core/*.c io/*.c)
+file(GLOB core_sources CONFIGURE_DEPENDS core/*.c io/*.c io/csv/*.c io/csv/*.cpp)
 add_library(tycho_objects OBJECT ${core_sources})
-set(core_libraries OpenMP::OpenMP_C PkgConfig::SLEEF PkgConfig::FORMATS m)
+set(core_libraries OpenMP::OpenMP_C PkgConfig::SLEEF PkgConfig::FORMATS -l:libstdc++.a m)
 target_link_libraries(tycho_objects PRIVATE ${core_libraries})
 
 set_source_files_properties(core/dlpack.c PROPERTIES INCLUDE_DIRECTORIES ${TYCHO_DLPACK_INCLUDE})
+set_source_files_properties(io/csv/decimal.cpp PROPERTIES
+                            INCLUDE_DIRECTORIES ${TYCHO_FAST_FLOAT_INCLUDE})
+set_source_files_properties(io/npz.c PROPERTIES INCLUDE_DIRECTORIES "${LIBZIP_INCLUDE_DIRS}"
+                            COMPILE_DEFINITIONS TYCHO_LIBZIP="${TYCHO_LIBZIP}")
 set(core_objects $<TARGET_OBJECTS:tycho_objects> ${TYCHO_KERNEL_OBJECTS})
 tycho_add_libraries(core tycho "${core_objects}" "${core_libraries}")
 

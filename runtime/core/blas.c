@@ -1,6 +1,5 @@
 #include "blas.h"
 
-#include <dlfcn.h>
 #include <omp.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -8,6 +7,8 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+#include "library.h"
 
 /* What openblas_get_parallel() returns. The three builds share one file name. */
 enum {
@@ -58,30 +59,24 @@ static ty_status require_room(ty_context *context, const char *name, long buffer
     return TY_OK;
 }
 
-/* Sets the function pointer at `slot`. */
-static bool find(void *slot, void *handle, const char *symbol)
-{
-    void *address = dlsym(handle, symbol);
-    memcpy(slot, (const void *)&address, sizeof address);
-    return address != NULL;
-}
-
 static ty_status load(ty_context *context, const char *name)
 {
     TY_TRY(require_room(context, name, sysconf(_SC_NPROCESSORS_ONLN) + 1));
     const char *path = secure_getenv("TYCHO_BLAS");
-    void *handle = dlopen(path && *path ? path : "libopenblas.so.0", RTLD_NOW | RTLD_NODELETE);
+    void *handle = ty_open_library(path && *path ? path : "libopenblas.so.0");
     const char *(*configuration)(void) = NULL;
     const char *(*core)(void) = NULL;
     int (*build)(void) = NULL;
-    bool found = handle && find((void *)&configuration, handle, "openblas_get_config") &&
-                 find((void *)&core, handle, "openblas_get_corename") &&
-                 find((void *)&build, handle, "openblas_get_parallel") &&
-                 find((void *)&library.get_threads, handle, "openblas_get_num_threads") &&
-                 find((void *)&library.set_threads, handle, "openblas_set_num_threads");
-#define FIND(routine)                                                                    \
-    found = found && find((void *)&library.float32.routine, handle, "s" #routine "_") && \
-            find((void *)&library.float64.routine, handle, "d" #routine "_");
+    bool found =
+        handle && ty_find_function((void *)&configuration, handle, "openblas_get_config") &&
+        ty_find_function((void *)&core, handle, "openblas_get_corename") &&
+        ty_find_function((void *)&build, handle, "openblas_get_parallel") &&
+        ty_find_function((void *)&library.get_threads, handle, "openblas_get_num_threads") &&
+        ty_find_function((void *)&library.set_threads, handle, "openblas_set_num_threads");
+#define FIND(routine)                                                                       \
+    found = found &&                                                                        \
+            ty_find_function((void *)&library.float32.routine, handle, "s" #routine "_") && \
+            ty_find_function((void *)&library.float64.routine, handle, "d" #routine "_");
     TY_BLAS_ROUTINES(FIND)
     if (!found)
         return ty_fail(context, TY_SYSTEM_ERROR,

@@ -1,15 +1,18 @@
 /* Plain arrays of elements, as .npy, .npz and safetensors hold them. */
-#include <string.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "core/parallel.h"
 #include "core/store.h"
 #include "format.h"
 
 enum {
-    MENDING_PIECE = 64 << 10 /* elements */
+    MENDING_PIECE = 64 << 10,   /* elements */
+    SMALLEST_MAPPING = 64 << 10 /* bytes; a process has only so many mappings */
 };
 
-#define SWAP_EACH(bits)                                    \
+#define SWAP_EACH(bits)                                   \
     for (uint##bits##_t *value = first; count--; value++) \
     *value = __builtin_bswap##bits(*value)
 
@@ -88,6 +91,40 @@ static ty_status read_new(const ty_source *source, ty_tensor **values, ty_input 
     return status;
 }
 
+typedef struct {
+    char *address;
+    size_t bytes;
+} mapping;
+
+static void unmap(void *owner)
+{
+    mapping *pages = owner;
+    munmap(pages->address, pages->bytes);
+    free(pages);
+}
+
+/* The mapping is private, so a write to the tensor does not reach the file. */
+static ty_status map_new(const ty_source *source, ty_tensor **values, int64_t start, ty_dtype dtype,
+                         const layout *next)
+{
+    const int64_t lead = start % sysconf(_SC_PAGESIZE);
+    const size_t bytes = (size_t)(lead + next->size * ty_dtype_bytes(dtype));
+    mapping *pages = malloc(sizeof *pages);
+    char *address = pages ? mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE,
+                                 source->input.descriptor, start - lead)
+                          : MAP_FAILED;
+    if (address == MAP_FAILED) {
+        free(pages);
+        return ty_system_error(&source->place, "map");
+    }
+    *pages = (mapping){address, bytes};
+    const ty_status status = ty_wrap(source->place.context, values, dtype, next->ndim, next->shape,
+                                     next->strides, address + lead, false, unmap, pages);
+    if (status != TY_OK)
+        unmap(pages);
+    return status;
+}
+
 ty_status ty_read_array(ty_source *source, ty_tensor **values, ty_input *input, int64_t start)
 {
     const ty_entry *entry = &source->entries[source->entry];
@@ -97,8 +134,13 @@ ty_status ty_read_array(ty_source *source, ty_tensor **values, ty_input *input, 
                            "names",
                            entry->name, entry->stored_type);
     const layout next = next_layout(source, entry);
-    start += source->offset * ty_dtype_bytes(entry->dtype);
-    TY_TRY(read_new(source, values, input, start, entry->dtype, &next));
+    const int64_t width = ty_dtype_bytes(entry->dtype);
+    start += source->offset * width;
+    if (source->map && !input->pull && !needs_mending(source) && start % width == 0 &&
+        next.size * width >= SMALLEST_MAPPING)
+        TY_TRY(map_new(source, values, start, entry->dtype, &next));
+    else
+        TY_TRY(read_new(source, values, input, start, entry->dtype, &next));
     source->file.entry = source->entry;
     source->file.offset = source->offset;
     source->offset += next.size;

@@ -7,7 +7,8 @@
 
 ty_status ty_reserve_entries(ty_source *source, int64_t count)
 {
-    source->file.entries = source->entries = ty_place_alloc(&source->place, count, sizeof(ty_entry));
+    source->file.entries = source->entries =
+        ty_place_alloc(&source->place, count, sizeof(ty_entry));
     source->locations = ty_place_alloc(&source->place, count, sizeof(ty_location));
     return source->entries && source->locations ? TY_OK : TY_OUT_OF_MEMORY;
 }

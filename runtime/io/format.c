@@ -5,7 +5,9 @@
 
 const ty_file_format *const ty_formats[TY_FORMAT_COUNT] = {
     [TY_NPY] = &ty_npy_format,
+    [TY_NPZ] = &ty_npz_format,
     [TY_SAFETENSORS] = &ty_safetensors_format,
+    [TY_CSV] = &ty_csv_format,
 };
 
 bool ty_has_extension(const char *path, const char *extension)
@@ -21,7 +23,7 @@ bool ty_has_extension(const char *path, const char *extension)
 ty_format ty_format_by_name(const char *path)
 {
     for (ty_format format = TY_NPY; format < TY_FORMAT_COUNT; format++) {
-        if (ty_formats[format] && ty_has_extension(path, ty_formats[format]->name))
+        if (ty_has_extension(path, ty_formats[format]->name))
             return format;
     }
     return ty_has_extension(path, "tsv") ? TY_CSV : TY_ANY_FORMAT;

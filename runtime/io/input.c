@@ -199,6 +199,7 @@ ty_status ty_input_spool(ty_input *input)
     const ty_status status = copy_stream(input, descriptor);
     const int64_t size = input->position;
     ty_input_close(input);
-    *input = (ty_input){.place = input->place, .descriptor = descriptor, .size = size, .most = size};
+    *input =
+        (ty_input){.place = input->place, .descriptor = descriptor, .size = size, .most = size};
     return status;
 }

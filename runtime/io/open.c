@@ -7,7 +7,7 @@
 static ty_format tell_format(const ty_source *source, const char *path)
 {
     for (ty_format format = TY_NPY; format < TY_CSV; format++) {
-        if (ty_formats[format] && ty_formats[format]->recognises(source->input.head))
+        if (ty_formats[format]->recognises(source->input.head))
             return format;
     }
     const ty_format named = ty_format_by_name(path);
@@ -37,8 +37,6 @@ static ty_status open_source(ty_source *source, const char *path, const ty_open_
     if (source->input.head_bytes == 0)
         return ty_bad_file(place, "it is empty");
     const ty_format format = options->format ? options->format : tell_format(source, path);
-    if (!ty_formats[format])
-        return ty_bad_file(place, "its format is not supported");
     source->file.format = format;
     const bool can_retry = source->input.rewinds;
     const ty_status status = ty_formats[format]->open(source, options);
@@ -79,9 +77,10 @@ ty_status ty_next(ty_context *context, ty_tensor **values, ty_file *file)
     if (!file || source->place.context != context)
         return ty_fail(context, TY_BAD_ARGUMENT, "load: the file is NULL or of another context");
     if (source->failed)
-        return ty_fail_at(&source->place, TY_BAD_ARGUMENT, "reading has already failed");
+        return ty_fail_at(&source->place, TY_BAD_ARGUMENT, "it cannot be read any further");
     ty_tensor *next = NULL;
-    const ty_status status = file->entry < 0 ? TY_OK : ty_formats[file->format]->next(source, &next);
+    const ty_status status =
+        file->entry < 0 ? TY_OK : ty_formats[file->format]->next(source, &next);
     if (status == TY_OUT_OF_MEMORY)
         return ty_fail_at(&source->place, status, "%s", ty_error(context));
     source->failed = status != TY_OK;

@@ -57,12 +57,12 @@ static ty_status read_extent(ty_place *place, extent *out, const char *name, con
     const json_t *sizes = json_object_get(fields, "shape");
     const json_t *offsets = json_object_get(fields, "data_offsets");
     int64_t shape[TY_MAX_DIMS], range[2] = {0};
-    const char *fault = !code                                    ? "dtype"
-                        : !read_sizes(sizes, shape, TY_MAX_DIMS) ? "shape"
-                        : json_array_size(offsets) != 2 || !read_sizes(offsets, range, 2) ||
-                                range[0] > range[1]
-                            ? "data_offsets"
-                            : NULL;
+    const char *fault =
+        !code                                    ? "dtype"
+        : !read_sizes(sizes, shape, TY_MAX_DIMS) ? "shape"
+        : json_array_size(offsets) != 2 || !read_sizes(offsets, range, 2) || range[0] > range[1]
+            ? "data_offsets"
+            : NULL;
     if (fault)
         return ty_bad_file(place, "its header is damaged: '%.100s' has no valid %s", name, fault);
     out->begin = range[0];
@@ -81,8 +81,9 @@ static ty_status read_extent(ty_place *place, extent *out, const char *name, con
     const int64_t bytes = ty_entry_size(entry) * ty_dtype_bytes(entry->dtype);
     if (bytes != out->end - out->begin)
         return ty_bad_file(
-            place, "'%.100s' is %s %s, which takes %" PRId64 " bytes, but its offsets span %" PRId64,
-            name, code, ty_shape_text(entry->ndim, shape).text, bytes, out->end - out->begin);
+            place,
+            "'%.100s' is %s %s, which takes %" PRId64 " bytes, but its offsets span %" PRId64, name,
+            code, ty_shape_text(entry->ndim, shape).text, bytes, out->end - out->begin);
     return TY_OK;
 }
 
@@ -97,7 +98,8 @@ static ty_status read_notes(ty_source *source, json_t *metadata)
     source->file.notes = notes;
     const char *key;
     json_t *value;
-    json_object_foreach (metadata, key, value) {
+    json_object_foreach(metadata, key, value)
+    {
         if (!json_is_string(value))
             return ty_bad_file(place, "its metadata '%.100s' is no string", key);
         ty_note *note = &notes[source->file.note_count++];
@@ -146,7 +148,8 @@ static ty_status read_entries(ty_source *source, json_t *header)
     int64_t count = 0;
     const char *name;
     json_t *fields;
-    json_object_foreach (header, name, fields) {
+    json_object_foreach(header, name, fields)
+    {
         extents[count].rank = count;
         TY_TRY(read_extent(&source->place, &extents[count++], name, fields));
     }

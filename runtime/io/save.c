@@ -14,8 +14,8 @@ static ty_status check_names(ty_sink *sink)
     }
     const char *repeated = NULL;
     if (options->names)
-        TY_TRY(ty_find_repeated(&sink->place, options->names, sink->count, sizeof(char *),
-                                &repeated));
+        TY_TRY(
+            ty_find_repeated(&sink->place, options->names, sink->count, sizeof(char *), &repeated));
     if (repeated)
         return ty_fail_at(&sink->place, TY_BAD_ARGUMENT, "the name '%.100s' is repeated", repeated);
     return TY_OK;
@@ -25,8 +25,7 @@ static ty_status check(ty_sink *sink)
 {
     const ty_place *place = &sink->place;
     const ty_save_options *options = &sink->options;
-    if (options->format <= TY_ANY_FORMAT || options->format >= TY_FORMAT_COUNT ||
-        !ty_formats[options->format])
+    if (options->format <= TY_ANY_FORMAT || options->format >= TY_FORMAT_COUNT)
         return ty_fail_at(place, TY_BAD_ARGUMENT,
                           "the name must end in .npy, .npz, .safetensors, .csv or .tsv, unless the "
                           "option format is given");

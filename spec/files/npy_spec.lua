@@ -81,7 +81,10 @@ describe(".npy", function()
       { "its header is damaged: shape", npy(header("<f4", "(-1,)")) },
       { "its header is damaged: shape", npy(header("<f4", "(1 2)")) },
       { "its array: 33 axes", npy(header("<f4", "(" .. ("1,"):rep(33) .. ")")) },
-      { "its array: shape [4294967296, 4294967296]", npy(header("<f4", "(4294967296,4294967296)")) },
+      {
+        "its array: shape [4294967296, 4294967296]",
+        npy(header("<f4", "(4294967296,4294967296)")),
+      },
       { "it is cut short: float64 [1099511627776] needs", npy(header("<f8", "(1099511627776,)")) },
       { "more bytes follow", npy(header("|u1", "(1,)"), "12") },
       { "it holds elements of an unknown type", npy(header("<V2", "(1,)"), "12") },
@@ -89,7 +92,11 @@ describe(".npy", function()
       { "it holds pickled Python objects", support.read_file(fixture("objects.npy")) },
       { "it holds structured records", support.read_file(fixture("records.npy")) },
     }) do
-      support.assert_fails("load: " .. path("x.npy") .. ": " .. case[1], ty.load, path("x.npy", case[2]))
+      support.assert_fails(
+        "load: " .. path("x.npy") .. ": " .. case[1],
+        ty.load,
+        path("x.npy", case[2])
+      )
     end
     local whole = support.read_file(fixture("int16.npy"))
     for length = 1, #whole - 1 do

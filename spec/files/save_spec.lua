@@ -34,7 +34,7 @@ describe("save", function()
   end)
 
   it("leaves the old file and no litter when it passes a limit on file size", function()
-    for _, name in ipairs({ "x.npy", "x.npy.gz", "x.safetensors" }) do
+    for _, name in ipairs({ "x.npy", "x.npy.gz", "x.npz", "x.safetensors", "x.csv" }) do
       local value = name:find("npy") and "ty.arange(1e5)" or "{ x = ty.arange(1e5) }"
       local save = ("ty.save(%q, %s)"):format(path(name, "old"), value)
       local code, _, message = files.run("ulimit -f 8;", save)

@@ -10,9 +10,11 @@ end
 
 -- The array that generate.py writes.
 function M.pattern(shape, dtype)
-  return support.generate(shape, "int64", function(i)
-    return 7 * (i - 1) % 11
-  end):astype(dtype)
+  return support
+    .generate(shape, "int64", function(i)
+      return 7 * (i - 1) % 11
+    end)
+    :astype(dtype)
 end
 
 function M.assert_same(expected, actual, context)
