@@ -81,6 +81,14 @@ static void NAME(repeat)(T *out, const T *in, int64_t rows, int64_t columns, int
     }
 }
 
+/* Repeats one row, doubling what is already written. */
+static void NAME(tile)(T *out, const T *in, int64_t rows, int64_t columns, int64_t column_stride)
+{
+    NAME(gather_plainly)(out, in, 1, columns, 0, column_stride);
+    for (int64_t done = columns, size = rows * columns; done < size; done *= 2)
+        memcpy(out + done, out, (size_t)(done < size - done ? done : size - done) * sizeof(T));
+}
+
 static void NAME(gather)(void *to, const void *from, int64_t rows, int64_t columns,
                          int64_t row_stride, int64_t column_stride)
 {
@@ -93,6 +101,8 @@ static void NAME(gather)(void *to, const void *from, int64_t rows, int64_t colum
         NAME(gather_plainly)(to, from, rows, 4, 1, column_stride);
     else if (column_stride == 0)
         NAME(repeat)(to, from, rows, columns, row_stride);
+    else if (row_stride == 0 && rows > 1)
+        NAME(tile)(to, from, rows, columns, column_stride);
     else if (column_stride == 1 && columns >= 16)
         NAME(gather_plainly)(to, from, rows, columns, row_stride, 1);
     else if (down_columns && rows >= TILE && columns >= TILE)

@@ -23,8 +23,9 @@ typedef struct {
      * and an empty one gives the fold's identity. */
     void (*rows)(void *results, const void *in, int64_t rows, int64_t length,
                  const double *centres);
-    /* Folds in[i] into results[i], which starts from the identity if `first` is set. */
-    void (*columns)(void *results, const void *in, int64_t n, bool first, const double *centres);
+    /* Folds in[r * stride + i] into results[i], for i below n, one row r after another. */
+    void (*columns)(void *results, const void *in, int64_t n, int64_t rows, int64_t stride,
+                    const double *centres);
 } ty_fold_kernels;
 
 struct ty_reduce_kernels {

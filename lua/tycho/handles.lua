@@ -25,7 +25,7 @@ local births ---@type any when each slot was filled, negated if scopes must spar
 local order ---@type any the `used` slots, oldest first, then the free ones
 local capacity, used, clock = 0, 0, 0
 local collect_above = 0
-local collection_seconds = 50e-6 -- how long the last one took
+local seconds_per_heap_byte = 2e-10 -- of a collection
 
 local function grow()
   local larger = math.max(2 * capacity, 1024)
@@ -64,10 +64,14 @@ local function heap_bytes()
   return collectgarbage("count") * 1024 - 20 * capacity
 end
 
+local function collection_seconds()
+  return seconds_per_heap_byte * heap_bytes()
+end
+
 --- Allows as much garbage as makes collections a small share of the time spent on writing it. More
 --- would only push reused buffers out of the processor's caches.
 local function plan_next_collection()
-  local allowance = math.min(collection_seconds * GARBAGE_PER_SECOND, 2 * heap_bytes() + 24 * MIB)
+  local allowance = math.min(collection_seconds() * GARBAGE_PER_SECOND, 2 * heap_bytes() + 24 * MIB)
   collect_above = 1.125 * c.get(C.TY_HELD_BYTES) + allowance
   c.functions.set(context, C.TY_CACHE_SLACK, 2 * heap_bytes() + 32 * MIB)
 end
@@ -76,7 +80,9 @@ end
 function M.collect()
   local start = host.seconds()
   collectgarbage()
-  collection_seconds = host.seconds() - start
+  -- One slow collection is more likely an interruption than a change in the heap.
+  seconds_per_heap_byte =
+    math.min((host.seconds() - start) / heap_bytes(), 1.25 * seconds_per_heap_byte)
   sweep()
   c.functions.eval(context, nil) -- only saves memory, so a failure changes nothing
   plan_next_collection()
@@ -98,7 +104,7 @@ local function make_room()
   sweep()
   if
     used > capacity / 2
-    and (128 * capacity > heap_bytes() or collection_seconds < capacity * SECONDS_PER_SLOT)
+    and (128 * capacity > heap_bytes() or collection_seconds() < capacity * SECONDS_PER_SLOT)
   then
     M.collect()
   end

@@ -144,17 +144,17 @@ static ty_status run_search(ty_context *context, search *job)
 static ty_walk choose_walk(ty_fold_shape *shape, const ty_tensor *x, int axis)
 {
     if (axis < 0) {
-        *shape = (ty_fold_shape){1, x->size, 1};
+        *shape = (ty_fold_shape){1, x->size, 1, 0};
         return ty_walk_row_major(x);
     }
     ty_walk walk = ty_fold_walk(shape, x, 1U << axis);
     const int64_t others = shape->outer * shape->inner;
     if (shape->length < FEW && shape->inner < FEW && others >= FEW) {
         ty_walk_move_axis(&walk, axis, false);
-        *shape = (ty_fold_shape){1, shape->length, others};
+        *shape = (ty_fold_shape){1, shape->length, others, 0};
     } else if (shape->inner < FEW) {
         ty_walk_move_axis(&walk, axis, true);
-        *shape = (ty_fold_shape){others, shape->length, 1};
+        *shape = (ty_fold_shape){others, shape->length, 1, 0};
     }
     return walk;
 }

@@ -6,7 +6,6 @@
 enum {
     /* Up to this many elements, recording an operation costs about as much as running it. */
     EAGER_ELEMENTS = 256,
-    MAX_NODES = 40,
     /* Released inputs that an expression may keep alive however small its result is. */
     SPARE_BYTES = 4 << 20
 };
@@ -89,7 +88,7 @@ static ty_status lighten(ty_tensor *x)
         if (!largest)
             return TY_OK;
         const weight total = weigh(x);
-        if (total.nodes <= MAX_NODES && total.released_bytes <= stored_bytes(x) + SPARE_BYTES) {
+        if (total.nodes <= TY_MAX_NODES && total.released_bytes <= stored_bytes(x) + SPARE_BYTES) {
             expression->nodes = total.nodes;
             return TY_OK;
         }

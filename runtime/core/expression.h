@@ -7,6 +7,7 @@
 
 enum {
     TY_MAX_OPERANDS = 3,
+    TY_MAX_NODES = 40,    /* operations in one expression */
     TY_CAST = TY_OP_COUNT /* the operation that only converts */
 };
 

@@ -8,7 +8,9 @@ enum {
     /* Narrow rows are folded several side by side, as one row of about this many elements. */
     WIDE_ROW = 512,
     /* Rows that are added one after another before a partial result is set aside. */
-    RUN_ROWS = 128
+    RUN_ROWS = 128,
+    /* Blocks end where a stretch of memory this long or longer does, which saves copying them. */
+    SHORTEST_RUN = 128
 };
 
 typedef struct {
@@ -29,7 +31,7 @@ ty_walk ty_fold_walk(ty_fold_shape *shape, const ty_tensor *x, uint32_t axes)
 {
     const ty_walk memory = ty_walk_in_memory(x);
     ty_walk walk = memory;
-    *shape = (ty_fold_shape){1, 1, 1};
+    *shape = (ty_fold_shape){.outer = 1, .length = 1, .inner = 1};
     int inner_from = x->ndim;
     for (; inner_from > 0; inner_from--) {
         const int axis = memory.order[inner_from - 1];
@@ -47,6 +49,11 @@ ty_walk ty_fold_walk(ty_fold_shape *shape, const ty_tensor *x, uint32_t axes)
             }
         }
     }
+    int64_t stretch = 1;
+    for (int i = inner_from - 1;
+         i >= 0 && (axes >> memory.order[i] & 1 || x->shape[memory.order[i]] == 1); i--)
+        stretch *= x->shape[memory.order[i]];
+    shape->run = stretch < shape->length ? stretch : 0;
     return walk;
 }
 
@@ -85,10 +92,12 @@ static void fold_part_of_row(const fold_pass *pass, int worker, int64_t task)
     const int64_t row = task / pass->parts;
     const int64_t from = task % pass->parts * pass->part_length;
     const int64_t to = ty_min(pass->shape.length, from + pass->part_length);
-    ty_value blocks[TY_PIECE / TY_BLOCK];
+    ty_value blocks[2 * TY_PIECE / SHORTEST_RUN];
     int64_t count = 0;
-    for (int64_t at = from; at < to; at += TY_BLOCK, count++) {
-        const int64_t n = ty_min(TY_BLOCK, to - at);
+    for (int64_t at = from, n = 0; at < to; at += n, count++) {
+        n = ty_min(TY_BLOCK, to - at);
+        if (pass->shape.run >= SHORTEST_RUN)
+            n = ty_min(n, pass->shape.run - at % pass->shape.run);
         pass->fold.rows((char *)blocks + count * pass->result_bytes,
                         input(pass, worker, row * pass->shape.length + at, n), 1, n,
                         centres_from(pass, row));
@@ -117,16 +126,24 @@ static void fold_columns(const fold_pass *pass, int worker, int64_t task)
     }
 
     _Alignas(64) ty_value totals[TY_BLOCK];
-    for (int64_t row = from; row < to; row += side_by_side) {
-        const int64_t n = ty_min(side_by_side, to - row) * width;
+    const int64_t n = side_by_side * width;
+    const int64_t stride = side_by_side * inner;
+    const int64_t span = pass->reader ? pass->reader->span : INT64_MAX;
+    pass->merge.rows(totals, totals, n, 0, NULL);
+    for (int64_t row = from; row < to;) {
+        /* As many wide rows as one read can give, or the part of one that is left. */
+        const int64_t rows = ty_max(1, ty_min((to - row) / side_by_side, (span - n) / stride + 1));
+        const int64_t length = ty_min(side_by_side, to - row) * width;
         const int64_t start = (slice * pass->shape.length + row) * inner + left;
-        pass->fold.columns(totals, input(pass, worker, start, n), n, row == from, centres);
+        pass->fold.columns(totals, input(pass, worker, start, (rows - 1) * stride + length), length,
+                           rows, stride, centres);
+        row += rows * side_by_side;
     }
     while (side_by_side > 1) {
         const int64_t half = side_by_side / 2;
         side_by_side -= half;
         pass->merge.columns(totals, (char *)totals + side_by_side * width * pass->result_bytes,
-                            half * width, false, NULL);
+                            half * width, 1, 0, NULL);
     }
     memcpy(pass->results + (part * inner + left) * pass->result_bytes, totals,
            (size_t)(width * pass->result_bytes));
@@ -171,7 +188,7 @@ static void plan(fold_pass *pass)
 static ty_status run_passes(ty_context *context, void *results, fold_pass *pass, int workers)
 {
     plan(pass);
-    const ty_fold_shape rest = {pass->shape.outer, pass->parts, pass->shape.inner};
+    const ty_fold_shape rest = {pass->shape.outer, pass->parts, pass->shape.inner, 0};
     const int64_t count = rest.outer * rest.length * rest.inner;
     pass->results = pass->parts == 1 ? results : ty_alloc(context, count * pass->result_bytes);
     if (!pass->results)

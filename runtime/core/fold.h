@@ -11,6 +11,7 @@
 
 typedef struct {
     int64_t outer, length, inner;
+    int64_t run; /* if the length lies in several stretches of memory, the size of one */
 } ty_fold_shape;
 
 /* Orders the axes of `x` for folding those in the mask `axes`. The kept ones stay in memory order.

@@ -64,7 +64,7 @@ static ty_status reduce_parts(ty_context *context, const char *name, grouping *j
                         name, job->strays[part].group, job->count, job->origin);
         else if (part > 0)
             job->merge.columns(job->totals, job->tables + (part - 1) * job->table_bytes, job->count,
-                               false, NULL);
+                               1, 0, NULL);
     }
     ty_free(context, job->tables, (job->parts - 1) * job->table_bytes);
     return status;

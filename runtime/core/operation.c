@@ -7,8 +7,11 @@
 
 const ty_operation ty_operations[TY_OP_COUNT] = {
 #define TY_OP(name, operands, domain, result, cost, formula) \
-    {#name, operands, TY_DOMAIN_##domain, GIVES_##result, cost},
-#define TY_VECTOR_OP(name, operands, cost, formula) {#name, operands, TY_DOMAIN_FLOAT, false, cost},
+    {#name, operands, TY_DOMAIN_##domain, GIVES_##result, cost, false},
+#define TY_PLAIN_OP(name, operands, domain, result, cost, formula) \
+    {#name, operands, TY_DOMAIN_##domain, GIVES_##result, cost, true},
+#define TY_VECTOR_OP(name, operands, cost, formula) \
+    {#name, operands, TY_DOMAIN_FLOAT, false, cost, false},
 #include "kernels/elementwise.def"
 };
 

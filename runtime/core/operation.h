@@ -21,6 +21,7 @@ typedef struct {
     ty_domain domain;
     bool gives_bool;
     int cost;
+    bool plain; /* chains can run it */
 } ty_operation;
 
 extern const ty_operation ty_operations[TY_OP_COUNT];

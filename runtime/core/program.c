@@ -14,6 +14,7 @@ typedef struct {
     ty_reader *reader;
     const ty_walk *walk;
     ty_run *spare_runs;
+    ty_chain_link *spare_links;
     uint64_t visit;
     int64_t cost; /* in quarters of a float32 addition, so that narrow dtypes count for less */
     bool peeking;
@@ -102,6 +103,99 @@ static int add_load(compiler *c, const ty_tensor *x)
     return index;
 }
 
+static int add_tensor(compiler *c, const ty_tensor *x);
+
+static bool is_chainable(const ty_expression *expression)
+{
+    return expression->op != TY_CAST && ty_operations[expression->op].plain &&
+           ty_is_float(expression->compute);
+}
+
+static bool is_scalar_of(const ty_tensor *x, ty_dtype dtype)
+{
+    return x->storage && x->size == 1 && x->dtype == dtype;
+}
+
+static bool has_one_operand(const ty_expression *expression)
+{
+    return expression->count == 1 ||
+           expression->operands[0].tensor == expression->operands[1].tensor;
+}
+
+/* Whether a chain can compute `x` on its way to `user`, since nothing else wants it. */
+static bool extends_chain(const ty_tensor *x, const ty_expression *user)
+{
+    return x->expression && is_chainable(x->expression) && x->dtype == user->compute &&
+           x->uses == (has_one_operand(user) ? user->count : 1);
+}
+
+/* Which operand is the running value. */
+static int running_side(const ty_expression *expression)
+{
+    const ty_tensor *left = expression->operands[0].tensor;
+    if (has_one_operand(expression) || extends_chain(left, expression))
+        return 0;
+    return extends_chain(expression->operands[1].tensor, expression) ||
+           is_scalar_of(left, expression->compute);
+}
+
+static ty_chain_link link_for(compiler *c, const ty_expression *expression, int side)
+{
+    if (has_one_operand(expression))
+        return (ty_chain_link){TY_LINK_CODE(expression->op, TY_RUNNING_ALONE), -1, NULL};
+    const ty_tensor *other = expression->operands[!side].tensor;
+    if (is_scalar_of(other, expression->compute))
+        return (ty_chain_link){TY_LINK_CODE(expression->op, TY_RUNNING_SCALAR + side), -1,
+                               ty_data(other)};
+    return (ty_chain_link){TY_LINK_CODE(expression->op, TY_RUNNING_BLOCK + side),
+                           add_cast(c, add_tensor(c, other), expression->compute), NULL};
+}
+
+/* Adds the longest chain that ends in `last`. */
+static int add_chain(compiler *c, const ty_expression *last)
+{
+    ty_chain_link backwards[TY_MAX_NODES];
+    int count = 0;
+    int64_t cost = 0;
+    const ty_tensor *first;
+    for (const ty_expression *expression = last;; expression = first->expression) {
+        const int side = running_side(expression);
+        backwards[count++] = link_for(c, expression, side);
+        cost += ty_operations[expression->op].cost;
+        first = expression->operands[side].tensor;
+        if (!extends_chain(first, expression))
+            break;
+        first->expression->evaluations += !c->peeking;
+    }
+    const int input = add_cast(c, add_tensor(c, first), last->compute);
+    const int index = add_kernel(c, NULL, last->compute, (cost + 1) / 2, &input, 1);
+    ty_step *steps = c->reader->steps;
+    steps[index].kind = TY_STEP_CHAIN;
+    steps[index].links = c->spare_links;
+    steps[index].link_count = count;
+    while (count-- > 0) {
+        *c->spare_links++ = backwards[count];
+        if (backwards[count].block >= 0)
+            steps[backwards[count].block].last_use = index;
+    }
+    return index;
+}
+
+static int add_operation(compiler *c, const ty_expression *expression)
+{
+    int inputs[TY_MAX_OPERANDS] = {0};
+    for (int i = 0; i < expression->count; i++)
+        inputs[i] = add_cast(c, add_tensor(c, expression->operands[i].tensor),
+                             ty_operand_dtype(i, expression->compute));
+    if (expression->op == TY_CAST)
+        return inputs[0];
+    const ty_operation *operation = &ty_operations[expression->op];
+    return add_kernel(c,
+                      ty_operation_kernel(c->reader->context, expression->op, expression->compute),
+                      operation->gives_bool ? TY_BOOL : expression->compute, operation->cost,
+                      inputs, expression->count);
+}
+
 static int add_tensor(compiler *c, const ty_tensor *x)
 {
     ty_expression *expression = x->expression;
@@ -112,18 +206,8 @@ static int add_tensor(compiler *c, const ty_tensor *x)
         return add_load(c, x);
     if (expression->visit == c->visit)
         return expression->step;
-    int inputs[TY_MAX_OPERANDS] = {0};
-    for (int i = 0; i < expression->count; i++)
-        inputs[i] = add_cast(c, add_tensor(c, expression->operands[i].tensor),
-                             ty_operand_dtype(i, expression->compute));
-    int index = inputs[0];
-    if (expression->op != TY_CAST) {
-        const ty_operation *operation = &ty_operations[expression->op];
-        const ty_map_kernel kernel =
-            ty_operation_kernel(c->reader->context, expression->op, expression->compute);
-        index = add_kernel(c, kernel, operation->gives_bool ? TY_BOOL : expression->compute,
-                           operation->cost, inputs, expression->count);
-    }
+    const int index =
+        is_chainable(expression) ? add_chain(c, expression) : add_operation(c, expression);
     expression->visit = c->visit;
     expression->evaluations += !c->peeking;
     expression->step = add_cast(c, index, x->dtype);
@@ -141,7 +225,8 @@ static int64_t take_over_buffer(ty_step *steps, int index)
 {
     for (int i = index - 1; i >= 0; i--) {
         ty_step *earlier = &steps[i];
-        if ((earlier->kind == TY_STEP_KERNEL || earlier->kind == TY_STEP_STRIDED) &&
+        if ((earlier->kind == TY_STEP_KERNEL || earlier->kind == TY_STEP_CHAIN ||
+             earlier->kind == TY_STEP_STRIDED) &&
             earlier->last_use <= index &&
             ty_dtype_bytes(earlier->dtype) == ty_dtype_bytes(steps[index].dtype)) {
             earlier->last_use = INT32_MAX;
@@ -151,20 +236,24 @@ static int64_t take_over_buffer(ty_step *steps, int index)
     return -1;
 }
 
+static bool keeps_contents(const ty_step *step)
+{
+    return step->kind == TY_STEP_PERIODIC || step->kind == TY_STEP_WINDOW;
+}
+
 /* Lays out a worker's scratch and gives its size. */
 static int64_t place_buffers(const ty_reader *reader)
 {
     const int64_t block = ty_min(reader->size, TY_BLOCK);
-    int64_t end = whole_lines(reader->step_count * (int64_t)sizeof(ty_step_state));
+    int64_t end = whole_lines(reader->step_count * (int64_t)(sizeof(void *) + sizeof(int64_t)));
     for (int i = 0; i < reader->step_count; i++) {
         ty_step *step = &reader->steps[i];
-        const bool keeps_contents = step->kind == TY_STEP_PERIODIC || step->kind == TY_STEP_WINDOW;
         if (step->kind == TY_STEP_CONTIGUOUS)
             continue;
-        step->buffer = keeps_contents ? -1 : take_over_buffer(reader->steps, i);
+        step->buffer = keeps_contents(step) ? -1 : take_over_buffer(reader->steps, i);
         if (step->buffer < 0) {
             step->buffer = end;
-            end += whole_lines((block + (keeps_contents ? step->period : 0)) *
+            end += whole_lines((block + (keeps_contents(step) ? step->period : 0)) *
                                ty_dtype_bytes(step->dtype));
         }
     }
@@ -187,21 +276,31 @@ static ty_status compile(ty_reader *reader, const ty_walk *walk, int count,
         nodes += tensors[i]->expression ? tensors[i]->expression->nodes : 0;
     const int64_t loads = 2 * nodes + count;
     const int64_t steps = 2 * loads + 8 * nodes + 2L * count;
-    reader->program_bytes =
-        steps * (int64_t)sizeof(ty_step) + loads * ty_track_runs(walk) * (int64_t)sizeof(ty_run);
+    reader->program_bytes = steps * (int64_t)sizeof(ty_step) +
+                            nodes * (int64_t)sizeof(ty_chain_link) +
+                            loads * ty_track_runs(walk) * (int64_t)sizeof(ty_run);
     reader->steps = ty_alloc(context, reader->program_bytes);
     if (!reader->steps)
         return TY_OUT_OF_MEMORY;
 
-    compiler c = {reader,           walk,     (ty_run *)(reader->steps + steps),
-                  ++context->visit, 4 * cost, peeking};
+    ty_chain_link *links = (ty_chain_link *)(reader->steps + steps);
+    compiler c = {.reader = reader,
+                  .walk = walk,
+                  .spare_runs = (ty_run *)(links + nodes),
+                  .spare_links = links,
+                  .visit = ++context->visit,
+                  .cost = 4 * cost,
+                  .peeking = peeking};
     for (int i = 0; i < count; i++)
         reader->outputs[i] = add_cast(&c, add_tensor(&c, tensors[i]), dtypes[i]);
     for (int i = 0; i < count; i++)
         reader->steps[reader->outputs[i]].last_use = INT32_MAX;
-    bool direct = true;
-    for (int i = 0; i < reader->step_count; i++)
-        direct &= reader->steps[i].kind == TY_STEP_CONTIGUOUS;
+    const int last = reader->step_count - 1;
+    reader->unbuffered = true;
+    for (int i = 0; i < last; i++)
+        reader->unbuffered &= reader->steps[i].kind == TY_STEP_CONTIGUOUS;
+    const bool direct = reader->unbuffered && reader->steps[last].kind == TY_STEP_CONTIGUOUS;
+    reader->unbuffered &= reader->steps[last].kind != TY_STEP_PERIODIC;
     reader->span = direct ? ty_max(walk->size, TY_BLOCK) : TY_BLOCK;
     reader->workers = ty_workers_for(context, walk->size / 4, c.cost);
     reader->worker_bytes = place_buffers(reader);
@@ -210,11 +309,11 @@ static ty_status compile(ty_reader *reader, const ty_walk *walk, int count,
         ty_reader_close(reader);
         return TY_OUT_OF_MEMORY;
     }
-    for (int worker = 0; worker < reader->workers; worker++) {
-        ty_step_state *states = (ty_step_state *)(reader->scratch + worker * reader->worker_bytes);
-        for (int i = 0; i < reader->step_count; i++)
-            states[i].loaded = -1;
-    }
+    /* Only where it is read: touching another worker's scratch takes it from that core's cache. */
+    for (int i = 0; i < reader->step_count; i++)
+        for (int worker = 0; keeps_contents(&reader->steps[i]) && worker < reader->workers;
+             worker++)
+            ty_state_of_worker(reader, worker).loaded[i] = -1;
     return TY_OK;
 }
 

@@ -2,13 +2,13 @@
 
 #include "program.h"
 
-static const void *load_periodic(const ty_reader *reader, const ty_step *step, ty_step_state *state,
+static const void *load_periodic(const ty_reader *reader, const ty_step *step, int64_t *loaded,
                                  char *buffer, int64_t start)
 {
-    if (state->loaded < 0) {
+    if (*loaded < 0) {
         ty_track_gather(&step->track, reader->context->isa, buffer, 0,
                         ty_min(reader->size, TY_BLOCK + step->period - 1));
-        state->loaded = 0;
+        *loaded = 0;
     }
     const int64_t phase = step->period == 1 || start == 0 ? 0 : start % step->period;
     return buffer + phase * step->track.element_bytes;
@@ -16,7 +16,7 @@ static const void *load_periodic(const ty_reader *reader, const ty_step *step, t
 
 /* The buffer holds room for one block and then the window. A block that straddles two windows has
  * its first part moved to just before the new window. */
-static const void *load_window(const ty_reader *reader, const ty_step *step, ty_step_state *state,
+static const void *load_window(const ty_reader *reader, const ty_step *step, int64_t *loaded,
                                char *buffer, int64_t start, int64_t n)
 {
     const int64_t bytes = step->track.element_bytes;
@@ -24,14 +24,14 @@ static const void *load_window(const ty_reader *reader, const ty_step *step, ty_
     char *window = buffer + TY_BLOCK * bytes;
     const int64_t first = (start + n - 1) / step->period * step->period;
     char *block = window + (start - first) * bytes;
-    if (start < first && state->loaded == first - step->period)
+    if (start < first && *loaded == first - step->period)
         memcpy(block, block + step->period * bytes, (size_t)((first - start) * bytes));
     else if (start < first)
         ty_track_gather(&step->track, isa, block, start, first - start);
-    if (state->loaded != first)
+    if (*loaded != first)
         ty_track_gather(&step->track, isa, window, first,
                         ty_min(step->period, reader->size - first));
-    state->loaded = first;
+    *loaded = first;
     return block;
 }
 
@@ -45,36 +45,37 @@ static const void *load_strided(const ty_reader *reader, const ty_step *step, ch
     return buffer;
 }
 
-static ty_step_state *states_of(const ty_reader *reader, int worker)
-{
-    return (ty_step_state *)(reader->scratch + worker * reader->worker_bytes);
-}
-
 /* Runs the program for one block. The last kernel writes to `out` unless that is NULL. */
 static const void *run(const ty_reader *reader, int worker, void *out, int64_t start, int64_t n)
 {
-    ty_step_state *states = states_of(reader, worker);
+    const ty_worker_state state = ty_state_of_worker(reader, worker);
+    const void **blocks = state.blocks;
     for (int i = 0; i < reader->step_count; i++) {
         const ty_step *step = &reader->steps[i];
         if (step->kind == TY_STEP_CONTIGUOUS) {
-            states[i].block = step->track.data + start * step->track.element_bytes;
+            blocks[i] = step->track.data + start * step->track.element_bytes;
             continue;
         }
-        char *buffer = (char *)states + step->buffer;
-        if (step->kind == TY_STEP_KERNEL) {
-            void *result = out && i == reader->outputs[0] ? out : buffer;
-            step->kernel(result, states[step->inputs[0]].block, states[step->inputs[1]].block,
-                         states[step->inputs[2]].block, n);
-            states[i].block = result;
+        char *buffer = (char *)blocks + step->buffer;
+        void *result = out && i == reader->outputs[0] ? out : buffer;
+        if (step->kind == TY_STEP_CHAIN) {
+            ty_chain_kernels(reader->context->isa)
+                ->run[step->dtype](result, blocks[step->inputs[0]], step->links, step->link_count,
+                                   blocks, n);
+            blocks[i] = result;
+        } else if (step->kind == TY_STEP_KERNEL) {
+            step->kernel(result, blocks[step->inputs[0]], blocks[step->inputs[1]],
+                         blocks[step->inputs[2]], n);
+            blocks[i] = result;
         } else if (step->kind == TY_STEP_PERIODIC) {
-            states[i].block = load_periodic(reader, step, &states[i], buffer, start);
+            blocks[i] = load_periodic(reader, step, &state.loaded[i], buffer, start);
         } else if (step->kind == TY_STEP_WINDOW) {
-            states[i].block = load_window(reader, step, &states[i], buffer, start, n);
+            blocks[i] = load_window(reader, step, &state.loaded[i], buffer, start, n);
         } else {
-            states[i].block = load_strided(reader, step, buffer, start, n);
+            blocks[i] = load_strided(reader, step, buffer, start, n);
         }
     }
-    return states[reader->outputs[0]].block;
+    return blocks[reader->outputs[0]];
 }
 
 const void *ty_reader_block(const ty_reader *reader, int worker, int64_t start, int64_t n)
@@ -84,7 +85,7 @@ const void *ty_reader_block(const ty_reader *reader, int worker, int64_t start, 
 
 const void *ty_reader_other(const ty_reader *reader, int worker, int index)
 {
-    return states_of(reader, worker)[reader->outputs[index]].block;
+    return ty_state_of_worker(reader, worker).blocks[reader->outputs[index]];
 }
 
 void ty_reader_copy(const ty_reader *reader, int worker, void *out, int64_t start, int64_t n)
@@ -96,8 +97,9 @@ void ty_reader_copy(const ty_reader *reader, int worker, void *out, int64_t star
         ty_track_gather(&last->track, reader->context->isa, out, start, n);
         return;
     }
-    for (int64_t done = 0; done < n; done += reader->span) {
-        const int64_t count = ty_min(reader->span, n - done);
+    const int64_t span = reader->unbuffered ? n : TY_BLOCK;
+    for (int64_t done = 0; done < n; done += span) {
+        const int64_t count = ty_min(span, n - done);
         char *place = (char *)out + done * bytes;
         const void *block = run(reader, worker, place, start + done, count);
         if (block != place)

@@ -36,6 +36,7 @@ typedef struct {
     ty_context *context;
     int64_t size;
     int outputs[TY_MAX_READ];
+    bool unbuffered; /* no step but the last needs a buffer */
     int step_count;
     ty_step *steps;
     int64_t program_bytes;

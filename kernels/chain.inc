@@ -1,0 +1,40 @@
+/* The chain kernel for T. */
+#if IS_FLOAT
+#include "lanes.inc"
+
+/* Runs the chain on `vectors` vectors from element `start`, each with `filled` lanes in use. */
+ALWAYS_INLINE void NAME(run_tile)(T *out, const T *first, const ty_chain_link *links, int count,
+                                  const void *const *blocks, int64_t start, int64_t vectors,
+                                  int64_t filled)
+{
+    V running[TILE];
+    EACH_VECTOR
+    {
+        running[v] = NAME(load)(first + start + v * LANES, filled);
+    }
+    for (const ty_chain_link *link = links; link < links + count; link++) {
+        switch (link->code) {
+#include "elementwise.def"
+        default:
+            __builtin_unreachable();
+        }
+    }
+    EACH_VECTOR
+    {
+        NAME(store)(out + start + v * LANES, running[v], filled);
+    }
+}
+
+static void NAME(run)(void *out, const void *first, const ty_chain_link *links, int count,
+                      const void *const *blocks, int64_t n)
+{
+    int64_t i = 0;
+    for (; i + (int64_t)TILE * LANES <= n; i += (int64_t)TILE * LANES)
+        NAME(run_tile)(out, first, links, count, blocks, i, TILE, LANES);
+    for (; i + (int64_t)4 * LANES <= n; i += (int64_t)4 * LANES)
+        NAME(run_tile)(out, first, links, count, blocks, i, 4, LANES);
+    for (; i < n; i += LANES)
+        NAME(run_tile)(out, first, links, count, blocks, i, 1, n - i);
+}
+
+#endif
