@@ -27,4 +27,5 @@ enum {
 
 KERNEL_TABLE(product) = {.general = {ENTRIES(general)},
                          .rows_by_vector = {ENTRIES(rows_by_vector)},
-                         .columns_by_vector = {ENTRIES(columns_by_vector)}};
+                         .columns_by_vector = {ENTRIES(columns_by_vector)},
+                         .tiny = {ENTRIES(tiny)}};

@@ -199,25 +199,78 @@ static void NAME(rows_by_vector)(const ty_product *p)
     }
 }
 
+/* Adds `count` columns of a, from `first` on and each times its element of b, to c. */
+ALWAYS_INLINE void NAME(add_columns)(ty_product p, int64_t first, int count)
+{
+    const T *a = (const T *)p.a.data + first * p.a.column_stride;
+    VECTOR factors[8];
+    UNROLLED
+    for (int j = 0; j < count; j++)
+        factors[j] = NAME(repeat)(((const T *)p.b.data)[first + j]);
+    for (int64_t i = 0; i < p.m; i += LANES) {
+        const int lanes = p.m - i < LANES ? (int)(p.m - i) : LANES;
+        VECTOR sum = {0};
+        UNROLLED
+        for (int j = 0; j < count; j++)
+            sum = NAME(multiply_add)(NAME(load_some)(a + i + j * p.a.column_stride, lanes),
+                                     factors[j], sum);
+        T *c = (T *)p.c + i;
+        NAME(store_some)(c, first ? NAME(load_some)(c, lanes) + sum : sum, lanes);
+    }
+}
+
 static void NAME(columns_by_vector)(const ty_product *p)
 {
-    const int64_t m = p->m;
-    const int64_t stride = p->a.column_stride;
-    const T *restrict a = p->a.data;
-    const T *restrict b = p->b.data;
-    T *restrict c = p->c;
-    memset(c, 0, (size_t)m * sizeof(T));
     int64_t j = 0;
-    for (; j + 4 <= p->k; j += 4) {
-        const T *at = a + j * stride;
-        INDEPENDENT
-        for (int64_t i = 0; i < m; i++)
-            c[i] += (at[i] * b[j] + at[i + stride] * b[j + 1]) +
-                    (at[i + 2 * stride] * b[j + 2] + at[i + 3 * stride] * b[j + 3]);
-    }
+    for (; j + 8 <= p->k; j += 8)
+        NAME(add_columns)(*p, j, 8);
     for (; j < p->k; j++)
-        for (int64_t i = 0; i < m; i++)
-            c[i] += a[i + j * stride] * b[j];
+        NAME(add_columns)(*p, j, 1);
+}
+
+/* A row of the result is one short vector. Lanes past n repeat column 0, and the next row
+ * overwrites them. */
+ALWAYS_INLINE void NAME(tiny_run)(ty_product p, int64_t count, int64_t a_step, int64_t b_step,
+                                  int64_t m, int k)
+{
+    typedef T short_row __attribute__((vector_size(TY_TINY_PRODUCT * sizeof(T))));
+    int64_t columns[TY_TINY_PRODUCT];
+    for (int j = 0; j < TY_TINY_PRODUCT; j++)
+        columns[j] = j < p.n ? j * p.b.column_stride : 0;
+    T *c = p.c;
+    const T *end = c + count * m * p.n;
+    for (int64_t index = 0; index < count; index++) {
+        short_row rows[TY_TINY_PRODUCT];
+        UNROLLED
+        for (int step = 0; step < k; step++) {
+            const T *b = (const T *)p.b.data + index * b_step + step * p.b.row_stride;
+            rows[step] = (short_row){b[0], b[columns[1]], b[columns[2]], b[columns[3]]};
+        }
+        for (int64_t i = 0; i < m; i++, c += p.n) {
+            const T *a = (const T *)p.a.data + index * a_step + i * p.a.row_stride;
+            short_row sum = {0};
+            UNROLLED
+            for (int step = 0; step < k; step++)
+                sum += a[step * p.a.column_stride] * rows[step];
+            if (end - c >= TY_TINY_PRODUCT)
+                memcpy(c, &sum, sizeof sum);
+            else
+                for (int j = 0; j < TY_TINY_PRODUCT - 1; j++)
+                    if (j < p.n)
+                        c[j] = sum[j];
+        }
+    }
+}
+
+static void NAME(tiny)(const ty_product *first, int64_t count, int64_t a_step, int64_t b_step)
+{
+    UNROLLED
+    for (int k = 1; k <= TY_TINY_PRODUCT; k++) {
+        if (IS_FLOAT && first->k == k && first->m == k)
+            NAME(tiny_run)(*first, count, a_step, b_step, k, k);
+        else if (first->k == k)
+            NAME(tiny_run)(*first, count, a_step, b_step, first->m, k);
+    }
 }
 
 #undef VECTOR

@@ -175,6 +175,25 @@ describe("least squares", function()
     assert.equal(2, rank:item())
   end)
 
+  it("leaves a residual that is orthogonal to a tall matrix", function()
+    local a, b = rng:normal({ 30001, 3 }, { std = 0.01 }), rng:normal({ 30001, 2 })
+    local x = linalg.lstsq(a, b)
+    assert_close(ty.zeros({ 3, 2 }), ty.gemm(a, a:matmul(x) - b, { transpose_a = true }))
+  end)
+
+  it("keeps full rank for many rows of float32", function()
+    local a = rng:normal({ 200000, 2 }, { dtype = "float32" }) * ty.tensor({ 1, 0.01 }, "float32")
+    assert_close({ 1, 2 }, (linalg.lstsq(a, a:matmul(ty.tensor({ 1, 2 }, "float32")))))
+    local dependent = ty.concatenate({ a, a:sum({ axis = 2, keepdims = true }) }, { axis = 2 })
+    assert.equal(2, linalg.matrix_rank(dependent):item())
+  end)
+
+  it("names itself when a matrix is not finite", function()
+    local a = ty.tensor({ { 1, 0 }, { 0, NAN } })
+    assert_fails("lstsq: the matrix holds NaN or infinity", linalg.lstsq, a, { 1, 2 })
+    assert_fails("pinv: the matrix holds NaN or infinity", linalg.pinv, a)
+  end)
+
   it("picks the shortest answer when there are many", function()
     local x, _, rank = linalg.lstsq({ { 1, 1 }, { 1, 1 }, { 1, 1 } }, { 1, 2, 3 })
     assert_close({ 1, 1 }, x)
@@ -210,7 +229,9 @@ end)
 
 describe("OpenBLAS", function()
   local function run(prefix, code)
-    return support.shell(prefix .. " tycho -e " .. support.quote("local ty = require('tycho') " .. code))
+    return support.shell(
+      prefix .. " tycho -e " .. support.quote("local ty = require('tycho') " .. code)
+    )
   end
 
   it("is loaded only when it is needed, and then reported", function()

@@ -94,6 +94,19 @@ describe("matmul", function()
     assert.same(plain_product(row, wide[3]), flat(ty.matmul(row[1], wide)[3]))
   end)
 
+  it("multiplies long batches of tiny matrices", function()
+    for _, dtype in ipairs({ "float32", "float64", "int32", "int64" }) do
+      for size = 0, 15 do
+        local m, k, n = size % 5 + 1, size % 4 + 1, math.floor(size / 4) + 1
+        local a, b = whole({ 3, 1, m, k }, dtype), whole({ 301, k, n }, dtype, 5)
+        local terms = a:reshape({ 3, 1, m, k, 1 }) * b:reshape({ 301, 1, k, n })
+        for _, right in pairs(support.layouts(b)) do
+          assert.is_true(ty.matmul(a, right):eq(terms:sum({ axis = 4 })):all():item())
+        end
+      end
+    end
+  end)
+
   it("drops the axis of a vector", function()
     local a = ty.tensor({ { 1, 2 }, { 3, 4 } })
     assert.same({ 3, 7 }, a:matmul({ 1, 1 }):totable())
@@ -163,7 +176,10 @@ describe("contractions", function()
   it("dot follows NumPy at every rank", function()
     assert.equal(32, ty.dot({ 1, 2, 3 }, { 4, 5, 6 }):item())
     assert.same({ 2, 4 }, ty.dot(2, { 1, 2 }):totable())
-    assert.same({ { { 12, 15, 18, 21 }, { 48, 51, 54, 57 } } }, ty.dot({ { 1, 1, 1 } }, x):totable())
+    assert.same(
+      { { { 12, 15, 18, 21 }, { 48, 51, 54, 57 } } },
+      ty.dot({ { 1, 1, 1 } }, x):totable()
+    )
   end)
 
   it("tensordot pairs axes", function()

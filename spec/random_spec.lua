@@ -91,12 +91,24 @@ describe("a generator", function()
     assert_fails("call it as rng:normal", rng.normal, { 3 })
     assert_fails("std at least 0", rng.normal, rng, 3, { std = -1 })
     assert_fails("dtype must be a float", rng.normal, rng, 3, { dtype = "int32" })
-    assert_fails("finite, rising range in float16", rng.uniform, rng, 3, { high = 1e5, dtype = "float16" })
+    assert_fails(
+      "finite, rising range in float16",
+      rng.uniform,
+      rng,
+      3,
+      { high = 1e5, dtype = "float16" }
+    )
     assert_fails("not a finite", rng.uniform, rng, 3, { high = 0 / 0 })
     assert_fails("from 3 to 3 is empty", rng.integers, rng, 3, { low = 3, high = 3 })
     assert_fails("from 0 to -1 is empty", rng.integers, rng, 3, { high = -1 })
     assert_fails("does not fit int8", rng.integers, rng, 3, { high = 129, dtype = "int8" })
-    assert_fails("does not fit uint8", rng.integers, rng, 3, { low = -1, high = 1, dtype = "uint8" })
+    assert_fails(
+      "does not fit uint8",
+      rng.integers,
+      rng,
+      3,
+      { low = -1, high = 1, dtype = "uint8" }
+    )
     assert_fails("4 distinct values from 3", rng.integers, rng, 4, { high = 3, replace = false })
     assert_fails("choice: cannot take 1 values from 0", rng.choice, rng, 0)
   end)
@@ -201,6 +213,33 @@ describe("permutation and choice", function()
       )
     end
     assert.same({ 0 }, rng:permutation(0).shape)
+  end)
+
+  it("follow weights, and never pick a weight of 0", function()
+    local rng, p = ty.random.new(12), { 0, 1, 2, 0, 5, 0 }
+    assert_frequencies(flat(rng:choice(6, 8000, { p = p })), 3, function(position)
+      return p[position] / 8
+    end)
+    local pairs_drawn = repeated(3000, function()
+      return rng:choice(6, 2, { p = p, replace = false })
+    end)
+    assert_frequencies(pairs_drawn, 6, function(key)
+      local first, second = p[tonumber(key:sub(1, 1))], p[tonumber(key:sub(3))]
+      return first / 8 * second / (8 - first)
+    end)
+    assert_fails("where 3 have weight", rng.choice, rng, 6, 4, { p = p, replace = false })
+    assert_fails("not negative", rng.choice, rng, 2, 1, { p = { 1, -1 } })
+    assert_fails("must be finite", rng.choice, rng, 2, 1, { p = { 1, 0 / 0 } })
+    assert_fails("p has shape [6], for 2 values", rng.choice, rng, 2, 1, { p = p })
+  end)
+
+  it("take a tensor's slices at the positions that they would give", function()
+    local x = ty.arange(1, 11):reshape({ 2, 5 })
+    local shuffled = ty.random.new(13):permutation(x, { axis = 2 })
+    assert.same(flat(ty.random.new(13):permutation(5) + 5), flat(shuffled[2]))
+    assert.same(flat(ty.random.new(13):choice(5, 7)), flat(ty.random.new(13):choice(x[1], 7)))
+    assert.same({ 3, 4, 5 }, ty.random.new(13):choice(x, { 3, 4 }).shape)
+    assert.same({}, ty.random.new(13):choice(x[1], nil, { p = x[2] }).shape)
   end)
 
   it("never repeat without replacement", function()

@@ -78,8 +78,8 @@ static int run_command(ty_state *state, lua_State *lua, const void *data)
     return 1;
 }
 
-/* OpenBLAS before 0.3.25 falls back to SSE3 on Intel models that it does not know. Only here, before
- * any thread exists, is it safe to tell it better. */
+/* OpenBLAS before 0.3.25 falls back to SSE3 on Intel models that it does not know. Only here,
+ * before any thread exists, is it safe to tell it better. */
 static void name_blas_kernels(void)
 {
 #if defined(__x86_64__)

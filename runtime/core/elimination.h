@@ -1,5 +1,5 @@
-/* Gaussian elimination for small column-major n x n matrices, with the contracts of LAPACK's dgetrf,
- * dgetrs and dpotrf. */
+/* Gaussian elimination for small column-major n x n matrices, with the contracts of LAPACK's
+ * dgetrf, dgetrs and dpotrf. */
 #ifndef TY_CORE_ELIMINATION_H
 #define TY_CORE_ELIMINATION_H
 

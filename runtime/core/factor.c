@@ -23,12 +23,18 @@ static const struct {
     const char *name;
     const char *results[RESULTS];
 } factorings[TY_FACTORING_COUNT] = {
-    [TY_SOLVE] = {"solve", {"nc"}},          [TY_INVERSE] = {"inv", {"nn"}},
-    [TY_DET] = {"det", {""}},                [TY_SLOGDET] = {"slogdet", {"", ""}},
-    [TY_CHOLESKY] = {"cholesky", {"a"}},     [TY_EIGH] = {"eigh", {"n", "a"}},
-    [TY_EIGVALSH] = {"eigvalsh", {"n"}},     [TY_QR] = {"qr", {"mk", "kn"}},
-    [TY_QR_COMPLETE] = {"qr", {"mm", "mn"}}, [TY_QR_R] = {"qr", {"kn"}},
-    [TY_SVD] = {"svd", {"mk", "k", "kn"}},   [TY_SVD_FULL] = {"svd", {"mm", "k", "nn"}},
+    [TY_SOLVE] = {"solve", {"nc"}},
+    [TY_INVERSE] = {"inv", {"nn"}},
+    [TY_DET] = {"det", {""}},
+    [TY_SLOGDET] = {"slogdet", {"", ""}},
+    [TY_CHOLESKY] = {"cholesky", {"a"}},
+    [TY_EIGH] = {"eigh", {"n", "a"}},
+    [TY_EIGVALSH] = {"eigvalsh", {"n"}},
+    [TY_QR] = {"qr", {"mk", "kn"}},
+    [TY_QR_COMPLETE] = {"qr", {"mm", "mn"}},
+    [TY_QR_R] = {"qr", {"kn"}},
+    [TY_SVD] = {"svd", {"mk", "k", "kn"}},
+    [TY_SVD_FULL] = {"svd", {"mm", "k", "nn"}},
     [TY_SVDVALS] = {"svdvals", {"k"}},
 };
 
@@ -72,8 +78,9 @@ static ty_status measure(factor_job *job, ty_factoring factoring, const ty_tenso
         job->shape[axis] = a_size == 1 ? b_size : a_size;
     }
     if (!fits)
-        return ty_fail(job->context, TY_BAD_ARGUMENT, "%s: shape %s does not fit right-hand side %s",
-                       job->name, ty_shape_text(a->ndim, a->shape).text,
+        return ty_fail(job->context, TY_BAD_ARGUMENT,
+                       "%s: shape %s does not fit right-hand side %s", job->name,
+                       ty_shape_text(a->ndim, a->shape).text,
                        ty_shape_text(b->ndim, b->shape).text);
     TY_TRY(ty_check_shape(job->context, job->name, job->ndim, job->shape));
     job->count = 1;

@@ -60,8 +60,8 @@ static void decompose(const ty_factor_task *task)
 }
 
 /* Pivot k is an element less the sum of l[k, j] u[j, k]. If it is no larger than the rounding error
- * of that sum, it might as well be 0. Unlike a condition number, this ignores the scales of rows and
- * columns. No l exceeds 1, so the column alone nearly always settles it. */
+ * of that sum, it might as well be 0. Unlike a condition number, this ignores the scales of rows
+ * and columns. No l exceeds 1, so the column alone nearly always settles it. */
 static bool is_singular(const ty_factor_task *task)
 {
     const int64_t n = task->n;
@@ -75,7 +75,8 @@ static bool is_singular(const ty_factor_task *task)
             continue;
         terms = 0;
         for (int64_t j = 0; j < k; j++)
-            terms += task->noise * fabs(get(task, task->a, k + j * n) * get(task, task->a, j + k * n));
+            terms +=
+                task->noise * fabs(get(task, task->a, k + j * n) * get(task, task->a, j + k * n));
         if (!(pivot > terms))
             return true;
     }

@@ -16,6 +16,7 @@ enum {
 
 typedef struct {
     const ty_products *products;
+    const struct ty_product_kernels *kernels;
     ty_product whole;
     ty_product_kernel kernel; /* NULL for OpenBLAS */
     const ty_routines *routines;
@@ -79,6 +80,44 @@ static void call_gemm(const ty_routines *routines, ty_dtype dtype, const ty_prod
                    &c_stride, 1, 1);
 }
 
+typedef struct {
+    int64_t a, b;
+} offsets;
+
+static inline offsets offsets_of(const ty_products *batch, int64_t index)
+{
+    offsets at = {0, 0};
+    for (int axis = batch->ndim - 1; axis >= 0; axis--) {
+        const int64_t position = axis ? index % batch->shape[axis] : index;
+        index = axis ? index / batch->shape[axis] : 0;
+        at.a += position * batch->a_strides[axis];
+        at.b += position * batch->b_strides[axis];
+    }
+    return at;
+}
+
+/* Hands the kernel whole runs along the batch's last axis. */
+static void multiply_tiny_piece(void *argument, int worker, int64_t piece)
+{
+    (void)worker;
+    const multiply_job *job = argument;
+    const ty_products *batch = job->products;
+    const int64_t bytes = ty_dtype_bytes(batch->dtype);
+    const int last = batch->ndim - 1;
+    const int64_t end = ty_min((piece + 1) * job->group, batch->count);
+    for (int64_t index = piece * job->group; index < end;) {
+        const int64_t count = ty_min(end - index, batch->shape[last] - index % batch->shape[last]);
+        const offsets at = offsets_of(batch, index);
+        ty_product run = batch->first;
+        run.a = moved(run.a, bytes, at.a, 0, 0);
+        run.b = moved(run.b, bytes, at.b, 0, 0);
+        run.c = (char *)run.c + index * run.m * run.n * bytes;
+        job->kernels->tiny[batch->dtype](&run, count, batch->a_strides[last],
+                                         batch->b_strides[last]);
+        index += count;
+    }
+}
+
 static void multiply_piece(void *argument, int worker, int64_t piece)
 {
     (void)worker;
@@ -98,18 +137,10 @@ static void multiply_piece(void *argument, int worker, int64_t piece)
 
     const int64_t first = group % job->groups * job->group;
     for (int64_t index = first; index < ty_min(first + job->group, batch->count); index++) {
-        int64_t a_offset = 0;
-        int64_t b_offset = 0;
-        int64_t rest = index;
-        for (int axis = batch->ndim - 1; axis >= 0; axis--) {
-            const int64_t position = axis ? rest % batch->shape[axis] : rest;
-            rest = axis ? rest / batch->shape[axis] : 0;
-            a_offset += position * batch->a_strides[axis];
-            b_offset += position * batch->b_strides[axis];
-        }
+        const offsets at = offsets_of(batch, index);
         const bool swapped = whole->m != batch->first.m;
-        tile.a = moved(whole->a, bytes, swapped ? b_offset : a_offset, top, step);
-        tile.b = moved(whole->b, bytes, swapped ? a_offset : b_offset, step, left);
+        tile.a = moved(whole->a, bytes, swapped ? at.b : at.a, top, step);
+        tile.b = moved(whole->b, bytes, swapped ? at.a : at.b, step, left);
         const int64_t row = (slice * batch->count + index) * whole->m + top;
         tile.c = (char *)whole->c + (row * whole->n + left) * bytes;
         if (job->kernel)
@@ -151,7 +182,9 @@ static void choose_tiles(multiply_job *job)
         job->rows = part_size(p->m, side, 8);
         job->columns = part_size(p->n, side, 16);
     } else if (p->n == 1) {
-        job->rows = part_size(p->m, ty_max(p->a.row_stride == 1 ? 512 : 8, PIECE_COST / p->k), 8);
+        /* Columns are read in long runs. */
+        const int64_t least = p->a.row_stride == 1 ? ty_max(256, ty_min(4096, p->m / 2 + 1)) : 8;
+        job->rows = part_size(p->m, ty_max(least, PIECE_COST / p->k), 16);
         job->columns = 1;
     } else {
         const int64_t row_cost = ty_min(p->n, 128) * p->k / 4 + 1;
@@ -164,8 +197,17 @@ static void choose_tiles(multiply_job *job)
 
 ty_status ty_multiply(ty_context *context, const ty_products *products, int64_t slices)
 {
-    multiply_job job = {.products = products, .whole = products->first};
+    multiply_job job = {.products = products,
+                        .kernels = ty_product_kernels(context->isa),
+                        .whole = products->first};
     const ty_product *p = &job.whole;
+    if (products->count > 1 && ty_max(p->n, p->k) <= TY_TINY_PRODUCT &&
+        p->m <= 4L * TY_TINY_PRODUCT) {
+        const int64_t cost = 16 * p->m * p->k;
+        job.group = PIECE_COST / cost;
+        return ty_parallel(context, ty_workers_for(context, products->count, cost),
+                           ty_ceil_div(products->count, job.group), multiply_tiny_piece, &job);
+    }
     job.kernel = choose_kernel(context, &job.whole, products->dtype);
     const int64_t cost = ty_min(p->m * p->n, 1 << 30) * ty_min(p->k, 1 << 30) / 4 +
                          (p->m + p->n) * ty_min(p->k, 1 << 15) + p->m * p->n + CALL_COST;
@@ -185,7 +227,7 @@ ty_status ty_multiply(ty_context *context, const ty_products *products, int64_t 
     TY_TRY(ty_blas_enter(&blas, context, "matmul", products->dtype, workers, false));
     job.routines = blas.routines;
     if (ty_blas_is_slow())
-        job.kernel = ty_product_kernels(context->isa)->general[products->dtype];
+        job.kernel = job.kernels->general[products->dtype];
     const ty_status status = ty_parallel(context, blas.workers, pieces, multiply_piece, &job);
     ty_blas_leave(&blas);
     return status;

@@ -160,7 +160,9 @@ end
 local function significant(name, a, s, rtol)
   local shape = a.shape
   if type(rtol) == "nil" then
-    rtol = math.max(shape[#shape], shape[#shape - 1]) * matrices.epsilon(s.dtype)
+    -- Rounding errors stop growing with the side long before they could swamp a float32.
+    local side = math.max(shape[#shape], shape[#shape - 1])
+    rtol = s.dtype == "float64" and side * 2 ^ -52 or math.min(side, 256) * 2 ^ -23
   elseif type(rtol) ~= "number" then
     rtol = args.tensor(name, rtol):expand_dims({ axis = -1 })
   end
@@ -183,12 +185,12 @@ end
 local RTOL_OPTIONS = args.allow("rtol")
 
 --- The Moore-Penrose pseudo-inverse. Singular values up to `rtol` times the largest count as 0; by
---- default that is the longer side times the dtype's epsilon.
+--- default that is the dtype's epsilon times the longer side, taken as at most 256 for float32.
 ---@param a tycho.Value
 ---@param opts { rtol: tycho.Value? }?
 ---@return tycho.Tensor
 function linalg.pinv(a, opts)
-  local wide, dtype = matrices.widened(matrices.check("pinv", a))
+  local wide, dtype = matrices.widened(matrices.check_finite("pinv", a))
   local rtol = args.options("pinv", opts, RTOL_OPTIONS).rtol
   return (matrices.in_dtype(pseudo_solve("pinv", wide, nil, rtol), dtype))
 end
@@ -198,16 +200,29 @@ end
 ---@param opts { rtol: tycho.Value? }?
 ---@return tycho.Tensor
 function linalg.matrix_rank(a, opts)
-  a = matrices.widened(matrices.check("matrix_rank", a))
+  a = matrices.widened(matrices.check_finite("matrix_rank", a))
   local rtol = args.options("matrix_rank", opts, RTOL_OPTIONS).rtol
   return count(significant("matrix_rank", a, native.factor(C.TY_SVDVALS, a), rtol))
+end
+
+--- The triangle of a QR factorisation, up to the signs of its rows. A tall matrix is first reduced
+--- in blocks of rows, which fit a cache and share threads.
+local function triangle(x)
+  local m, n = x.shape[1], x.shape[2]
+  local rows = math.max(256, 16 * n)
+  local blocks = math.floor((m - 1) / rows)
+  if blocks < 2 then
+    return (native.factor(C.TY_QR_R, x))
+  end
+  local reduced = native.factor(C.TY_QR_R, x[{ { 1, blocks * rows } }]:reshape({ blocks, rows, n }))
+  return triangle(ty.concatenate({ reduced:reshape({ -1, n }), x[{ { blocks * rows + 1, m } }] }))
 end
 
 --- The same problem with as many equations as unknowns. The triangle of `a` and `b` side by side
 --- holds both, so the orthogonal factor is never formed.
 local function triangular_problem(a, b)
   local n = a.shape[2]
-  local r = native.factor(C.TY_QR_R, ty.concatenate({ a, b }, { axis = 2 }))
+  local r = triangle(ty.concatenate({ a, b }, { axis = 2 }))
   return r[{ { 1, n }, { 1, n } }], r[{ { 1, n }, { n + 1, -1 } }]
 end
 
@@ -215,14 +230,13 @@ local function least_squares(a, b, rtol)
   local m, n = a.shape[a.ndim - 1], a.shape[a.ndim]
   -- The shortcut branches on values, and an exact fit leaves its triangle without a derivative.
   local plain = not dispatch.is_traced(a) and not dispatch.is_traced(b)
-  if plain and a.ndim == 2 and b.ndim == 2 and m >= n and n > 0 and b.size > 0 then
-    if b:isfinite():all():item() then
-      local r, target = triangular_problem(a, b)
-      local s = native.factor(C.TY_SVDVALS, r)
-      local kept = significant("lstsq", a, s, rtol)
-      if kept:all():item() then
-        return native.factor(C.TY_SOLVE, r, target), s, kept
-      end
+  local tall = a.ndim == 2 and b.ndim == 2 and m >= n and b.size > 0 and b.shape[2] <= n
+  if plain and tall and b:isfinite():all():item() then
+    local r, target = triangular_problem(a, b)
+    local s = native.factor(C.TY_SVDVALS, r)
+    local kept = significant("lstsq", a, s, rtol)
+    if kept:all():item() then
+      return native.factor(C.TY_SOLVE, r, target), s, kept
     end
   end
   return pseudo_solve("lstsq", a, b, rtol)
@@ -241,7 +255,7 @@ local LSTSQ_OPTIONS = args.allow("rcond")
 ---@return tycho.Tensor rank
 ---@return tycho.Tensor s The singular values of `a`.
 function linalg.lstsq(a, b, opts)
-  local left, given = matrices.check("lstsq", a), args.tensor("lstsq", b)
+  local left, given = matrices.check_finite("lstsq", a), args.tensor("lstsq", b)
   local right = given.ndim == 1 and as_column(given) or given
   if right.shape[right.ndim - 1] ~= left.shape[left.ndim - 1] then
     local message = "lstsq: shape %s does not fit right-hand side %s"

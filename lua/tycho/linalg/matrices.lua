@@ -1,5 +1,6 @@
 --- Checks and dtypes that the functions of ty.linalg share.
 local args = require("tycho.args")
+local dispatch = require("tycho.dispatch")
 local dtypes = require("tycho.dtypes")
 local errors = require("tycho.errors")
 
@@ -34,11 +35,16 @@ function M.widened(x)
   return M.in_dtype(x, dtype == "float64" and dtype or "float32"), dtype
 end
 
---- The distance from 1 to the next float32 or float64.
----@param dtype tycho.Dtype
----@return number
-function M.epsilon(dtype)
-  return dtype == "float64" and 2 ^ -52 or 2 ^ -23
+--- As `check`, for functions that would otherwise fail under the name of a step of theirs.
+---@param name string
+---@param a any
+---@return tycho.Tensor
+function M.check_finite(name, a)
+  a = M.check(name, a)
+  if not dispatch.is_traced(a) and not a:isfinite():all():item() then
+    errors.raise("%s: the matrix holds NaN or infinity", name)
+  end
+  return a
 end
 
 return M

@@ -14,11 +14,15 @@ local function largest(x, over)
   return x.size == 0 and x:sum(over) or x:max(over)
 end
 
+--- An inner product is quickest, but stores its operand, so it is kept to sizes that fit a cache.
+local CACHED, FLAT = 2 ^ 18, { -1 }
+
 local function sum_of_powers(x, ord, over)
   if ord ~= 2 then
     return (x:abs() ^ ord):sum(over)
-  elseif x.ndim == 1 and not over then
-    return (native.matmul(x, x, false, false))
+  elseif not over and x.size <= CACHED then
+    local flat = x.ndim == 1 and x or native.reshape(x, 1, FLAT)
+    return (native.matmul(flat, flat, false, false))
   end
   return x:square():sum(over)
 end
@@ -155,7 +159,7 @@ end
 ---@param a tycho.Value
 ---@return tycho.Tensor
 function linalg.cond(a)
-  local s = ty.linalg.svdvals(matrices.check("cond", a))
+  local s = ty.linalg.svdvals(matrices.check_finite("cond", a))
   local least = s:min(LAST)
   return ty.where(least:eq(0), math.huge, s:max(LAST) / least)
 end

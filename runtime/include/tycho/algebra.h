@@ -33,8 +33,8 @@ enum {
 
 /* Gives up to three results, in the order above, and NULL for the rest; places that get no result
  * may be NULL themselves. Only TY_SOLVE reads `b`. Floats keep their dtype and the others give
- * float64. NaN or infinity in `a` makes a determinant NaN, and otherwise is TY_BAD_ARGUMENT, as is a
- * matrix that is singular or not positive definite where that matters. */
+ * float64. NaN or infinity in `a` makes a determinant NaN, and otherwise is TY_BAD_ARGUMENT, as is
+ * a matrix that is singular or not positive definite where that matters. */
 TY_API ty_status ty_factor(ty_context *context, ty_tensor **first, ty_tensor **second,
                            ty_tensor **third, ty_factoring factoring, ty_tensor *a, ty_tensor *b);
 
