@@ -26,7 +26,7 @@ end
 -- Calls `check` with well-conditioned batches on both sides of the size where LAPACK takes over.
 local function each_square(check)
   for dtype in pairs(TOLERANCE) do
-    for _, n in ipairs({ 0, 1, 2, 5, 16, 17, 130 }) do
+    for _, n in ipairs({ 0, 1, 2, 3, 4, 5, 16, 17, 130 }) do
       local batch = n > 100 and 1 or 3
       local x = rng:normal({ batch, n, n }, { std = 0.2 / math.sqrt(n + 1), dtype = dtype })
       check(x + ty.eye(n, dtype)[{ { nil, nil, -1 } }], batch, n)
@@ -125,7 +125,8 @@ describe("factorisations", function()
       local u, s, vt = linalg.svd(a, { full_matrices = false })
       assert_close(a, (u * s:reshape({ 2, 1, k })):matmul(vt))
       assert_close(s, linalg.svdvals(a))
-      u, _, vt = linalg.svd(a)
+      u, s, vt = linalg.svd(a)
+      assert_close(s, linalg.svdvals(a))
       assert_close(identities(2, m), gram(u))
       assert_close(identities(2, n), gram(vt))
     end)

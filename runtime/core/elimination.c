@@ -2,6 +2,15 @@
 
 #include <math.h>
 
+#define INLINED static inline __attribute__((always_inline))
+
+/* Makes `call` with n a constant where it is tiny, so that its loops unroll. */
+#define UNROLLED_IF_TINY(call, ...)  \
+    (n == 2   ? call(__VA_ARGS__, 2) \
+     : n == 3 ? call(__VA_ARGS__, 3) \
+     : n == 4 ? call(__VA_ARGS__, 4) \
+              : call(__VA_ARGS__, n))
+
 static inline void swap(double *a, double *b)
 {
     const double held = *a;
@@ -17,7 +26,7 @@ static inline void subtract(double *restrict y, const double *restrict x, double
         y[i] -= x[i] * factor;
 }
 
-void ty_small_lu(double *a, int *pivots, int64_t n)
+INLINED void decompose(double *a, int *pivots, int64_t n)
 {
     for (int64_t k = 0; k < n; k++) {
         double *column = a + k * n;
@@ -37,7 +46,7 @@ void ty_small_lu(double *a, int *pivots, int64_t n)
     }
 }
 
-void ty_small_solve(double *b, int64_t columns, const double *lu, const int *pivots, int64_t n)
+INLINED void substitute(double *b, int64_t columns, const double *lu, const int *pivots, int64_t n)
 {
     /* One column's steps wait for each other, so a few columns advance together. */
     const int64_t together = 8;
@@ -57,6 +66,16 @@ void ty_small_solve(double *b, int64_t columns, const double *lu, const int *piv
             }
         }
     }
+}
+
+void ty_small_lu(double *a, int *pivots, int64_t n)
+{
+    UNROLLED_IF_TINY(decompose, a, pivots);
+}
+
+void ty_small_solve(double *b, int64_t columns, const double *lu, const int *pivots, int64_t n)
+{
+    UNROLLED_IF_TINY(substitute, b, columns, lu, pivots);
 }
 
 bool ty_small_cholesky(double *a, int64_t n)

@@ -141,23 +141,24 @@ static void set_identities(ty_tensor *x, int64_t side)
 }
 
 /* A matrix without elements has determinant 1, and identities for its full bases. */
-static ty_status prepare_results(factor_job *job, ty_tensor *a, ty_tensor *b)
+static ty_status prepare_results(factor_job *job, ty_tensor *b)
 {
     const ty_factoring factoring = job->task.factoring;
-    TY_TRY(allocate(&job->a, job, "mn", a));
     for (int i = 0; i < RESULTS && factorings[factoring].results[i]; i++) {
         const char *axes = factorings[factoring].results[i];
-        if (*axes == 'a')
+        if (*axes == 'a') {
             ty_retain(job->results[i] = job->a);
-        else
-            TY_TRY(allocate(&job->results[i], job, axes, factoring == TY_SOLVE ? b : NULL));
+            job->result_bytes[i] = job->m * job->n * ty_dtype_bytes(job->task.dtype);
+            continue;
+        }
+        TY_TRY(allocate(&job->results[i], job, axes, factoring == TY_SOLVE ? b : NULL));
         ty_tensor *x = job->results[i];
         if (x->size == 0)
             continue;
         job->result_bytes[i] = x->size / job->count * ty_dtype_bytes(x->dtype);
         if (factoring == TY_SLOGDET && i == 1)
             memset(ty_data(x), 0, (size_t)(job->count * job->result_bytes[i]));
-        else if (factoring == TY_INVERSE || job->a->size == 0)
+        else if (factoring == TY_INVERSE || job->m * job->n == 0)
             set_identities(x, *axes ? x->shape[x->ndim - 1] : 1);
     }
     return TY_OK;
@@ -273,8 +274,10 @@ ty_status ty_factor(ty_context *context, ty_tensor **first, ty_tensor **second, 
     job.task.factoring = factoring;
     job.task.dtype = small ? TY_FLOAT64 : ty_compute_dtype(dtype);
     job.task.noise = dtype == TY_FLOAT64 ? 4 * DBL_EPSILON : FLT_EPSILON;
-    ty_status status = prepare_results(&job, a, b);
-    if (status == TY_OK && job.a->size > 0)
+    ty_status status = allocate(&job.a, &job, "mn", a);
+    if (status == TY_OK)
+        status = prepare_results(&job, b);
+    if (status == TY_OK && job.count > 0 && job.m * job.n > 0)
         status = factor_all(&job, small);
     if (status == TY_OK)
         status = convert_results(&job, dtype);

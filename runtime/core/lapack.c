@@ -20,7 +20,7 @@ static void set(const ty_factor_task *task, void *value, double number)
         *(double *)value = number;
 }
 
-/* Tests exponent bits in the upper words, which vectorises for both widths. */
+/* For float64, a test of the exponent's bits vectorises where isfinite does not. */
 static bool all_finite(const ty_factor_task *task, int64_t start, int64_t end)
 {
     const char *bytes = task->a;
@@ -116,7 +116,8 @@ static void determinant(const ty_factor_task *task, bool finite)
         exponent += powers[0] + powers[1];
     }
     if (task->factoring == TY_DET) {
-        set(task, task->results[0], ldexp(product + 0.0, exponent));
+        product = product == 0 ? 0 : product; /* without a sign */
+        set(task, task->results[0], exponent ? ldexp(product, exponent) : product);
         return;
     }
     set(task, task->results[0], isnan(product) ? product : (product > 0) - (product < 0));
@@ -136,7 +137,7 @@ static ty_outcome cholesky(const ty_factor_task *task)
     return info ? TY_NOT_DEFINITE : TY_FACTORED;
 }
 
-/* In these three, a work size of -1 asks LAPACK for the best one. */
+/* In these two, a work size of -1 asks LAPACK for the best one. */
 
 static int eigh(const ty_factor_task *task)
 {

@@ -55,6 +55,7 @@ static inline uint64_t below(uint64_t span, uint64_t word, supply *from)
     if (span == 0)
         return word;
     uint128 product = (uint128)word * span;
+    /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a span of 0 has returned. */
     while ((uint64_t)product < span && (uint64_t)product < -span % span)
         product = (uint128)next_word(from) * span;
     return (uint64_t)(product >> 64);

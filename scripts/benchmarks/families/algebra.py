@@ -58,13 +58,13 @@ def same_magnitudes(ours, theirs):
     close(1e-6)([np.abs(x) for x in ours], [np.abs(x) for x in theirs])
 
 
-def linalg(name, dtype, *shapes, make=definite, check=None):
-    family = small if np.prod(shapes[0]) <= 100 else large
-    inputs = dict(a=make(shapes[0], dtype), **{"b": normal(shape, dtype) for shape in shapes[1:]})
+def linalg(name, dtype, shape, right=None, make=definite, check=None):
+    family = small if np.prod(shape) <= 100 else large
+    inputs = dict(a=make(shape, dtype)) | (dict(b=normal(right, dtype)) if right else {})
     call = f"linalg.{name}({', '.join(inputs)})"
     first = "[0]" * (name == "lstsq")
     family.add(
-        f"{name} {dtype} {label(shapes[0])}",
+        f"{name} {dtype} {label(shape)}",
         inputs,
         lua=f"(ty.{call})" if first else f"ty.{call}",
         numpy=f"np.{call}{first}",
