@@ -53,21 +53,17 @@ ALWAYS_INLINE VECTOR NAME(blend)(VECTOR a, VECTOR b, int bit)
 #endif
 }
 
-/* Leaves the lesser key of each lane in `low`. */
-ALWAYS_INLINE void NAME(order)(VECTOR *low, VECTOR *high)
+/* The greater or the lesser key of each lane. */
+ALWAYS_INLINE VECTOR NAME(pick)(VECTOR a, VECTOR b, bool greater)
 {
-    const VECTOR a = *low;
-    const VECTOR b = *high;
 #if defined(__AVX512F__)
-    *low = (VECTOR)AVX512(min)((__m512i)a, (__m512i)b);
-    *high = (VECTOR)AVX512(max)((__m512i)a, (__m512i)b);
+    return (VECTOR)(greater ? AVX512(max)((__m512i)a, (__m512i)b)
+                            : AVX512(min)((__m512i)a, (__m512i)b));
 #elif defined(__AVX2__) && BITS == 32
-    *low = (VECTOR)_mm256_min_epi32((__m256i)a, (__m256i)b);
-    *high = (VECTOR)_mm256_max_epi32((__m256i)a, (__m256i)b);
+    return (VECTOR)(greater ? _mm256_max_epi32((__m256i)a, (__m256i)b)
+                            : _mm256_min_epi32((__m256i)a, (__m256i)b));
 #else
-    const VECTOR swap = (a ^ b) & (a > b);
-    *low = a ^ swap;
-    *high = b ^ swap;
+    return (greater ? b : a) ^ ((a ^ b) & (a > b));
 #endif
 }
 
@@ -116,7 +112,10 @@ ALWAYS_INLINE unsigned NAME(greater)(VECTOR a, VECTOR b)
 {
 #if defined(__AVX512F__)
 #define MARKS 1
-    return PASTE(AVX512(cmpgt), _mask)((__m512i)a, (__m512i)b);
+    PASTE(__mmask, LANES) marks = PASTE(AVX512(cmpgt), _mask)((__m512i)a, (__m512i)b);
+    /* GCC 12 fuses the comparison with its widening, and may then spill only the narrow part. */
+    __asm__("" : "+k"(marks));
+    return marks;
 #else
 #define MARKS (BITS / 32)
     return (unsigned)_mm256_movemask_ps((__m256)(a > b));

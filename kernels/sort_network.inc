@@ -1,6 +1,13 @@
 /* A bitonic network over a few vectors. Key number lane * count + i is in vector i, so the most
  * frequent steps, between near keys, compare whole vectors and need no shuffle. */
 
+ALWAYS_INLINE void NAME(order)(VECTOR *low, VECTOR *high)
+{
+    const VECTOR lesser = NAME(pick)(*low, *high, false);
+    *high = NAME(pick)(*low, *high, true);
+    *low = lesser;
+}
+
 /* Sorts each lane of every `size` vectors, given that it is bitonic. */
 ALWAYS_INLINE void NAME(merge_vectors)(VECTOR *v, int count, int size)
 {
@@ -18,9 +25,9 @@ ALWAYS_INLINE void NAME(merge_lanes)(VECTOR *v, int count, int span)
 {
     UNROLLED
     for (int i = 0; i < (count + 1) / 2; i++) {
-        VECTOR low = v[i];
-        VECTOR high = NAME(exchange)(v[count - 1 - i], span - 1);
-        NAME(order)(&low, &high);
+        const VECTOR mirrored = NAME(exchange)(v[count - 1 - i], span - 1);
+        const VECTOR low = NAME(pick)(v[i], mirrored, false);
+        const VECTOR high = NAME(pick)(v[i], mirrored, true);
         v[count - 1 - i] = NAME(exchange)(NAME(blend)(high, low, span / 2), span - 1);
         v[i] = NAME(blend)(low, high, span / 2);
     }
@@ -30,9 +37,9 @@ ALWAYS_INLINE void NAME(merge_lanes)(VECTOR *v, int count, int span)
         for (int i = 0; i < count; i++) {
             if (4 << step > span)
                 continue;
-            VECTOR high = NAME(exchange)(v[i], 1 << step);
-            NAME(order)(&v[i], &high);
-            v[i] = NAME(blend)(v[i], high, 1 << step);
+            const VECTOR other = NAME(exchange)(v[i], 1 << step);
+            v[i] = NAME(blend)(NAME(pick)(v[i], other, false), NAME(pick)(v[i], other, true),
+                               1 << step);
         }
     }
     NAME(merge_vectors)(v, count, count);
