@@ -97,6 +97,14 @@ local function refuse_option(name, key, allowed)
   raise("%s: unknown option %s (the options are %s)", name, show(key), table.concat(names, ", "))
 end
 
+local function next_option(name, opts, allowed, previous)
+  local key = next(opts, previous)
+  if type(key) ~= "nil" and not allowed[key] then
+    refuse_option(name, key, allowed)
+  end
+  return key
+end
+
 local NO_OPTIONS = {}
 
 --- The options table, or an empty one that must not be changed. An unknown option is an error.
@@ -110,10 +118,12 @@ function M.options(name, opts, allowed)
   elseif type(opts) ~= "table" or dispatch.is_traced(opts) then
     raise("%s: expected a table of options, got %s", name, show(opts))
   end
-  for key in pairs(opts) do
-    if not allowed[key] then
-      refuse_option(name, key, allowed)
-    end
+  -- A loop would split the caller's trace, so the usual one or two options are checked before it.
+  local key = next_option(name, opts, allowed)
+  key = key and next_option(name, opts, allowed, key)
+  key = key and next_option(name, opts, allowed, key)
+  while key do
+    key = next_option(name, opts, allowed, key)
   end
   return opts
 end

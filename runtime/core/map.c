@@ -205,6 +205,7 @@ static const ty_tensor *direct_model(const call *c)
     return has_kernel ? model : NULL;
 }
 
+/* Writes to *result, which is made here if it is NULL. */
 static ty_status run_directly(ty_tensor **result, const call *c, const ty_tensor *model)
 {
     _Alignas(64) ty_value repeated[TY_MAX_OPERANDS][DIRECT_ELEMENTS];
@@ -224,22 +225,22 @@ static ty_status run_directly(ty_tensor **result, const call *c, const ty_tensor
             ->fill[ty_dtype_bytes(dtype)](repeated[i], &value, model->size);
         inputs[i] = repeated[i];
     }
-    TY_TRY(ty_empty(c->context, result, result_dtype(c), model->ndim, model->shape, NULL));
+    TY_TRY(*result
+               ? ty_begin_write(c->context, c->name, *result)
+               : ty_empty(c->context, result, result_dtype(c), model->ndim, model->shape, NULL));
     const ty_map_kernel kernel = c->op == TY_CAST
                                      ? ty_cast_kernel(c->context, c->dtype, model->dtype)
                                      : ty_operation_kernel(c->context, c->op, c->dtype);
-    kernel((*result)->storage->data, inputs[0], inputs[1], inputs[2], model->size);
+    kernel(ty_data(*result), inputs[0], inputs[1], inputs[2], model->size);
     return TY_OK;
 }
 
 static ty_status run_or_defer(ty_tensor **result, const call *c)
 {
     const ty_tensor *model = direct_model(c);
-    if (model)
-        return run_directly(result, c, model);
-    ty_tensor *x;
-    TY_TRY(record(&x, c));
-    const ty_status status = ty_may_wait(x) ? TY_OK : ty_eval(c->context, x);
+    ty_tensor *x = NULL;
+    TY_TRY(model ? run_directly(&x, c, model) : record(&x, c));
+    const ty_status status = model || ty_may_wait(x) ? TY_OK : ty_eval(c->context, x);
     if (status == TY_OK)
         *result = x;
     else
@@ -323,6 +324,17 @@ static int kind_rank(ty_dtype dtype)
     return kind == 'b' ? 0 : kind == 'u' ? 1 : kind == 'i' ? 2 : 3;
 }
 
+/* The model of a direct call whose kernel can write straight to `out`, or NULL. */
+static const ty_tensor *direct_model_into(const call *c, const ty_tensor *out)
+{
+    const ty_tensor *model = direct_model(c);
+    bool direct = model && out->storage && out->row_major && out->dtype == result_dtype(c) &&
+                  ty_same_shape(out, model);
+    for (int i = 0; direct && i < c->count; i++)
+        direct = ty_survives_write(c->operands[i], out);
+    return direct ? model : NULL;
+}
+
 ty_status ty_map_into(ty_context *context, ty_tensor *out, ty_op op, ty_tensor *a, ty_tensor *b,
                       ty_tensor *c)
 {
@@ -334,9 +346,12 @@ ty_status ty_map_into(ty_context *context, ty_tensor *out, ty_op op, ty_tensor *
                        described.name, ty_dtype_name(result_dtype(&described)),
                        ty_dtype_name(out->dtype));
     TY_TRY(check_values(&described));
+    const bool wide = needs_wide_comparison(&described);
+    const ty_tensor *model = wide ? NULL : direct_model_into(&described, out);
+    if (model)
+        return run_directly(&out, &described, model);
     ty_tensor *values;
-    TY_TRY(needs_wide_comparison(&described) ? compare_widely(&values, &described)
-                                             : record(&values, &described));
+    TY_TRY(wide ? compare_widely(&values, &described) : record(&values, &described));
     const ty_status status = ty_write(described.name, out, values, true);
     ty_release(values);
     return status;

@@ -33,6 +33,13 @@ static ty_dtype read_dtype(ty_reduction reduction, ty_dtype dtype, int64_t lengt
     return ty_compute_dtype(dtype);
 }
 
+static ty_fold fold_for(ty_reduction reduction, ty_dtype dtype)
+{
+    if (!ty_is_float(dtype) && (reduction == TY_NANMIN || reduction == TY_NANMAX))
+        return reduction == TY_NANMIN ? TY_FOLD_MIN : TY_FOLD_MAX;
+    return reductions[reduction].fold;
+}
+
 static ty_dtype result_dtype(ty_reduction reduction, ty_dtype dtype)
 {
     if (reduction == TY_ANY || reduction == TY_ALL)
@@ -94,6 +101,33 @@ static ty_status finish_moment(double *values, const ty_reader *reader, ty_fold_
     return status;
 }
 
+/* Whether one kernel call on the storage gives the whole result, as for most small tensors. */
+static bool is_one_fold(ty_reduction reduction, const ty_tensor *x, uint32_t axes, bool keepdims)
+{
+    return axes == UINT32_MAX && !keepdims && reduction != TY_VAR && reduction != TY_STD &&
+           x->storage && x->row_major && x->size > 0 && x->size <= TY_BLOCK &&
+           x->dtype == read_dtype(reduction, x->dtype, x->size) && !ty_has_raw_bools(x);
+}
+
+static ty_status fold_once(ty_tensor **result, ty_reduction reduction, const ty_tensor *x)
+{
+    const ty_fold fold = fold_for(reduction, x->dtype);
+    ty_dtype dtype = ty_fold_dtype(fold, x->dtype);
+    ty_value total;
+    ty_reduce_kernels(x->context->isa)
+        ->folds[x->dtype][fold]
+        .rows(&total, ty_data(x), 1, x->size, NULL);
+    if (reduction == TY_MEAN) {
+        double sum;
+        ty_convert(&sum, TY_FLOAT64, &total, dtype);
+        total.number = sum / (double)x->size;
+        dtype = TY_FLOAT64;
+    }
+    TY_TRY(ty_empty(x->context, result, result_dtype(reduction, x->dtype), 0, NULL, NULL));
+    ty_convert(ty_data(*result), (*result)->dtype, &total, dtype);
+    return TY_OK;
+}
+
 ty_status ty_reduce(ty_context *context, ty_tensor **result, ty_reduction reduction, ty_tensor *x,
                     uint32_t axes, bool keepdims, double ddof)
 {
@@ -107,6 +141,8 @@ ty_status ty_reduce(ty_context *context, ty_tensor **result, ty_reduction reduct
                        name, axes, ty_shape_text(x->ndim, x->shape).text);
     if (!isfinite(ddof))
         return ty_fail(context, TY_BAD_ARGUMENT, "%s: ddof is %g", name, ddof);
+    if (is_one_fold(reduction, x, axes, keepdims))
+        return fold_once(result, reduction, x);
 
     ty_fold_shape shape;
     const ty_walk walk = ty_fold_walk(&shape, x, axes);
@@ -114,9 +150,7 @@ ty_status ty_reduce(ty_context *context, ty_tensor **result, ty_reduction reduct
         return ty_fail(context, TY_BAD_ARGUMENT, "%s: shape %s has no elements along the axes",
                        name, ty_shape_text(x->ndim, x->shape).text);
     const ty_dtype dtype = read_dtype(reduction, x->dtype, shape.length);
-    ty_fold fold = reductions[reduction].fold;
-    if (!ty_is_float(dtype) && (fold == TY_FOLD_NANMIN || fold == TY_FOLD_NANMAX))
-        fold = fold == TY_FOLD_NANMIN ? TY_FOLD_MIN : TY_FOLD_MAX;
+    const ty_fold fold = fold_for(reduction, dtype);
 
     ty_tensor *totals;
     TY_TRY(new_totals(&totals, x, &walk, axes, keepdims,

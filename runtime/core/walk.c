@@ -4,9 +4,13 @@
 
 ty_walk ty_walk_row_major(const ty_tensor *x)
 {
-    ty_walk walk = {.ndim = x->ndim, .size = x->size, .shape = x->shape};
-    for (int axis = 0; axis < x->ndim; axis++)
-        walk.order[axis] = (uint8_t)axis;
+    static const ty_walk in_order = {.order = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10,
+                                               11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21,
+                                               22, 23, 24, 25, 26, 27, 28, 29, 30, 31}};
+    ty_walk walk = in_order;
+    walk.ndim = x->ndim;
+    walk.size = x->size;
+    walk.shape = x->shape;
     return walk;
 }
 

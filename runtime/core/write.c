@@ -33,9 +33,10 @@ bool ty_may_overlap(const ty_tensor *a, const ty_tensor *b)
            (uintptr_t)other.first < (uintptr_t)one.end;
 }
 
-/* Whether `x` still gives its old values when it is read block by block as `target` is written. */
-static bool survives(const ty_tensor *x, const ty_tensor *target)
+bool ty_survives_write(const ty_tensor *x, const ty_tensor *target)
 {
+    if (x == target || (x->storage != target->storage && !x->storage->exposed))
+        return true;
     const bool same_elements =
         ty_data(x) == ty_data(target) && x->dtype == target->dtype && ty_same_shape(x, target) &&
         memcmp(x->strides, target->strides, (size_t)x->ndim * sizeof *x->strides) == 0;
@@ -155,7 +156,7 @@ static ty_status excuse_operands(ty_expression *spent, const ty_tensor *target)
         ty_operand *operand = &spent->operands[i];
         if (!operand->tensor->storage)
             continue;
-        if (!survives(operand->tensor, target))
+        if (!ty_survives_write(operand->tensor, target))
             TY_TRY(give_own_copy(operand));
         list_remove(&operand->link);
         list_init(&operand->link);
@@ -193,7 +194,7 @@ ty_status ty_write(const char *name, ty_tensor *target, ty_tensor *source, bool 
         fills_storage(target))
         return replace_buffer(target, source);
     TY_TRY(ty_begin_write(context, name, target));
-    if (source->expression || survives(source, target))
+    if (source->expression || ty_survives_write(source, target))
         return ty_compute_into(target, source);
     ty_tensor *copy;
     TY_TRY(ty_copy(context, &copy, source));

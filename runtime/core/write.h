@@ -20,6 +20,10 @@ ty_status ty_write(const char *name, ty_tensor *target, ty_tensor *source, bool 
 ty_status ty_check_broadcasts(const char *name, int ndim, const int64_t *shape,
                               const ty_tensor *source);
 
+/* Whether the stored tensor `x` still gives its old values when it is read block by block as
+ * `target` is written. */
+bool ty_survives_write(const ty_tensor *x, const ty_tensor *target);
+
 /* Whether two stored tensors may have an element in common. */
 bool ty_may_overlap(const ty_tensor *a, const ty_tensor *b);
 
