@@ -22,6 +22,7 @@ set(TYCHO_GENERATED ${PROJECT_BINARY_DIR}/generated)
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(PkgConfig REQUIRED)
 find_path(TYCHO_DLPACK_INCLUDE dlpack/dlpack.h REQUIRED)
+find_program(TYCHO_LUAJIT luajit REQUIRED)
 pkg_check_modules(LUAJIT REQUIRED IMPORTED_TARGET luajit)
 pkg_check_modules(SLEEF REQUIRED IMPORTED_TARGET sleef)
 

@@ -1,5 +1,5 @@
 # Writes OUTPUT, a C source that defines what runtime/host/embedded.h declares: the C API as the FFI
-# needs it, and the Lua modules. Run with -DROOT= -DINCLUDE= -DCOMPILER= -DOUTPUT= -P.
+# needs it, and the Lua modules. Run with -DROOT= -DINCLUDE= -DCOMPILER= -DLUAJIT= -DOUTPUT= -P.
 
 # A C string literal with the bytes of `text`.
 function(c_string result text)
@@ -64,5 +64,9 @@ list(SORT exports)
 list(JOIN exports "" exports)
 string(APPEND source "const ty_embedded_text ty_embedded_modules[] = {\n${modules}{0}};\n\n"
        "const ty_embedded_text ty_embedded_exports[] = {\n${exports}{0}};\n")
+
+execute_process(COMMAND ${LUAJIT} ${CMAKE_CURRENT_LIST_DIR}/bytecode.lua ${ROOT}/lua ${files}
+                OUTPUT_VARIABLE bytecode COMMAND_ERROR_IS_FATAL ANY)
+string(APPEND source "\nconst ty_embedded_bytes ty_embedded_bytecode[] = {\n${bytecode}};\n")
 
 file(WRITE ${OUTPUT} "${source}")

@@ -19,9 +19,9 @@ add_custom_command(
   OUTPUT ${TYCHO_GENERATED}/embedded.c
   COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DINCLUDE=${TYCHO_GENERATED}/include
           -DCOMPILER=${CMAKE_C_COMPILER} -DOUTPUT=${TYCHO_GENERATED}/embedded.c
-          -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+          -DLUAJIT=${TYCHO_LUAJIT} -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
   DEPENDS ${lua_modules} ${public_headers} ${TYCHO_GENERATED}/include/tycho/enums.h
-          ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+          ${PROJECT_SOURCE_DIR}/cmake/embed.cmake ${PROJECT_SOURCE_DIR}/cmake/bytecode.lua
   VERBATIM)
 set_source_files_properties(${TYCHO_GENERATED}/embedded.c PROPERTIES
                             COMPILE_OPTIONS -Wno-overlength-strings)

@@ -113,8 +113,11 @@ static ty_status shuffle(const integer_job *job, uint64_t *values, int64_t n, su
 {
     const uint64_t span = job->span;
     const uint64_t low = job->low;
-    for (uint64_t i = 0; i < span; i++)
-        values[i] = low + i;
+    for (uint64_t i = 0; i < span;) {
+        TY_TRY(ty_check_cancelled(job->result->context));
+        for (const uint64_t end = i + (uint64_t)ty_min(1 << 16, (int64_t)(span - i)); i < end; i++)
+            values[i] = low + i;
+    }
     for (uint64_t start = 0; start < (uint64_t)n; start += LOOKAHEAD) {
         TY_TRY(ty_check_cancelled(job->result->context));
         const uint64_t count = (uint64_t)ty_min(LOOKAHEAD, n - (int64_t)start);

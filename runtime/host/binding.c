@@ -68,11 +68,12 @@ static int find_function(lua_State *lua)
     return 0;
 }
 
-static const char *find_text(const ty_embedded_text *list, const char *name)
+/* Gives the end of the list if the name is not in it. */
+static const ty_embedded_text *find_entry(const ty_embedded_text *list, const char *name)
 {
     while (list->name && strcmp(list->name, name) != 0)
         list++;
-    return list->text;
+    return list;
 }
 
 /* With a name, gives its text in the list or nil; without, gives all the names. */
@@ -80,7 +81,7 @@ static int look_up(lua_State *lua)
 {
     const ty_embedded_text *list = lua_touserdata(lua, lua_upvalueindex(1));
     if (!lua_isnoneornil(lua, 1)) {
-        lua_pushstring(lua, find_text(list, luaL_checkstring(lua, 1)));
+        lua_pushstring(lua, find_entry(list, luaL_checkstring(lua, 1))->text);
         return 1;
     }
     lua_newtable(lua);
@@ -98,14 +99,23 @@ static void set_look_up(lua_State *lua, const char *field, const ty_embedded_tex
     lua_setfield(lua, -2, field);
 }
 
+/* Bytecode loads several times sooner, but a LuaJIT built in another way refuses it. */
+static int compile_module(lua_State *lua, const ty_embedded_text *module)
+{
+    const ty_embedded_bytes *bytecode = &ty_embedded_bytecode[module - ty_embedded_modules];
+    const char *label = lua_pushfstring(lua, "=[%s]", module->name);
+    if (luaL_loadbuffer(lua, bytecode->bytes, bytecode->length, label) == 0)
+        return 0;
+    return luaL_loadbuffer(lua, module->text, strlen(module->text), label);
+}
+
 static int load_module(lua_State *lua)
 {
     const char *name = luaL_checkstring(lua, 1);
-    const char *source = find_text(ty_embedded_modules, name);
-    if (!source)
+    const ty_embedded_text *module = find_entry(ty_embedded_modules, name);
+    if (!module->name)
         return luaL_error(lua, "no module '%s' is compiled in", name);
-    const char *label = lua_pushfstring(lua, "=[%s]", name);
-    if (luaL_loadbuffer(lua, source, strlen(source), label) == 0 && lua_pcall(lua, 0, 1, 0) == 0)
+    if (compile_module(lua, module) == 0 && lua_pcall(lua, 0, 1, 0) == 0)
         return 1;
     /* A module that a limit cut short can be loaded again, once `require` has lost its mark. */
     lua_getfield(lua, LUA_REGISTRYINDEX, "_LOADED");

@@ -3,6 +3,7 @@
 #define TY_HOST_EMBEDDED_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 typedef struct {
     const char *name; /* without its ty_ */
@@ -21,6 +22,14 @@ extern const ty_embedded_function ty_embedded_functions[];
 
 /* The source of each module. */
 extern const ty_embedded_text ty_embedded_modules[];
+
+typedef struct {
+    const char *bytes;
+    size_t length;
+} ty_embedded_bytes;
+
+/* The same modules in the same order, compiled by the build's LuaJIT. This list has no end mark. */
+extern const ty_embedded_bytes ty_embedded_bytecode[];
 
 /* The module that defines each field of `ty`, sorted by field. */
 extern const ty_embedded_text ty_embedded_exports[];
