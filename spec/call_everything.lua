@@ -72,9 +72,13 @@ function calls.index_assign(x, key, value)
 end
 
 for _, name in ipairs({ "index", "index_assign", select(2, ...) }) do
+  local fn = calls[name] or ty
+  for part in (calls[name] and "" or name):gmatch("[^.]+") do
+    fn = fn[part]
+  end
   for letters in ("b m f 2 s bb mm fb bf bi mi b2 f2 bs bbb bib bff fib fbf"):gmatch("%S+") do
     for _, n in ipairs({ 6, 300 }) do
-      local _, text = pcall(call, calls[name] or ty[name], letters, n)
+      local _, text = pcall(call, fn, letters, n)
       print(("@ %s(%s) %d %s"):format(name, letters, n, text:gsub("\n", " "):sub(1, 2000)))
     end
   end

@@ -9,10 +9,16 @@ local SKIPPED = { info = true, memory = true, pointer = true, set_threads = true
 local function calls(options, memory)
   local names = {}
   for _, name in ipairs(host.exporter()) do
-    if not SKIPPED[name] and type(ty[name]) == "function" then
+    local value = not SKIPPED[name] and ty[name]
+    if type(value) == "function" then
       table.insert(names, name)
+    elseif type(value) == "table" then
+      for member, field in pairs(value) do
+        names[#names + 1] = type(field) == "function" and name .. "." .. member or nil
+      end
     end
   end
+  table.sort(names)
   local status, output, complaint = support.shell(
     ("tycho %s spec/call_everything.lua %s %s"):format(options, memory, table.concat(names, " "))
   )
