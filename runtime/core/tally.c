@@ -172,23 +172,6 @@ static ty_status run_tally(ty_context *context, tally_job *job, ty_value *table)
     return status;
 }
 
-/* The kept axes in the table's order, then the counted ones in the order of memory. */
-static ty_walk walk_by_slices(const ty_tensor *x, uint32_t axes)
-{
-    const ty_walk memory = ty_walk_in_memory(x);
-    ty_walk walk = memory;
-    int place = 0;
-    for (int8_t axis = 0; axis < x->ndim; axis++) {
-        if (!(axes >> axis & 1))
-            walk.order[place++] = axis;
-    }
-    for (int i = 0; i < x->ndim; i++) {
-        if (axes >> memory.order[i] & 1)
-            walk.order[place++] = memory.order[i];
-    }
-    return walk;
-}
-
 static ty_status check_weights(const ty_tensor *weights, const ty_tensor *x)
 {
     TY_TRY(ty_check_tensor(x->context, "histogram", weights));
@@ -246,7 +229,7 @@ static ty_status tally(tally_job *job, ty_tensor *table, ty_tensor *x, ty_tensor
     job->slices = table->size / job->width;
     job->length = x->size / job->slices;
 
-    const ty_walk walk = walk_by_slices(x, axes);
+    const ty_walk walk = ty_walk_by_slices(x, axes);
     ty_tensor *const inputs[] = {x, weights};
     const ty_dtype dtypes[] = {job->locator.dtype, job->dtype};
     TY_TRY(ty_reader_open(&job->reader, &walk, weights ? 2 : 1, inputs, dtypes,

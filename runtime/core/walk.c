@@ -32,6 +32,22 @@ ty_walk ty_walk_in_memory(const ty_tensor *x)
     return walk;
 }
 
+ty_walk ty_walk_by_slices(const ty_tensor *x, uint32_t axes)
+{
+    const ty_walk memory = ty_walk_in_memory(x);
+    ty_walk walk = memory;
+    int place = 0;
+    for (int8_t axis = 0; axis < x->ndim; axis++) {
+        if (!(axes >> axis & 1))
+            walk.order[place++] = axis;
+    }
+    for (int i = 0; i < x->ndim; i++) {
+        if (axes >> memory.order[i] & 1)
+            walk.order[place++] = memory.order[i];
+    }
+    return walk;
+}
+
 void ty_walk_strides(int64_t *strides, const ty_walk *walk)
 {
     int64_t stride = 1;

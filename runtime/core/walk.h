@@ -18,6 +18,9 @@ ty_walk ty_walk_row_major(const ty_tensor *x);
 /* The quickest walk: the order of x's own strides. */
 ty_walk ty_walk_in_memory(const ty_tensor *x);
 
+/* One slice after another: the axes outside the mask in order, then the others as in memory. */
+ty_walk ty_walk_by_slices(const ty_tensor *x, uint32_t axes);
+
 /* The strides of a tensor without gaps whose memory is in the walk's order. */
 void ty_walk_strides(int64_t *strides, const ty_walk *walk);
 

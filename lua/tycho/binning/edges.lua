@@ -33,6 +33,16 @@ local function tensor_of(values, count)
   return (native.new(C.TY_FLOAT64, 1, shape, values))
 end
 
+--- A float64 tensor of the `count` numbers that `fill` writes to an array, from index 0.
+---@param count integer
+---@param fill fun(values: any)
+---@return tycho.Tensor
+function M.written(count, fill)
+  local values = room_for(count)
+  fill(values)
+  return (tensor_of(values, count))
+end
+
 --- Whether a number or a 64-bit cdata is exactly a float64.
 local function fits_float64(value)
   if type(value) ~= "cdata" then

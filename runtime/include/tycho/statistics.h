@@ -56,4 +56,31 @@ TY_API ty_status ty_group_reduce(ty_context *context, ty_tensor **result, const 
                                  ty_reduction reduction, ty_tensor *x, ty_tensor *groups,
                                  int64_t count, int64_t origin);
 
+/* The columns of a summary. All but the last three describe the finite values. The mean is
+ * TY_SUMMARY_MEAN + TY_SUMMARY_RESIDUE. The sums of powers of distances from it are in a unit: the
+ * greatest power of two that is at most the range, held between 2^-1022 and 2^1022. */
+enum {
+    TY_SUMMARY_COUNT,
+    TY_SUMMARY_MIN,
+    TY_SUMMARY_MAX,
+    TY_SUMMARY_MEAN,
+    TY_SUMMARY_RESIDUE,
+    TY_SUMMARY_SQUARES,
+    TY_SUMMARY_CUBES,
+    TY_SUMMARY_FOURTHS,
+    TY_SUMMARY_UNDER, /* how many are -inf */
+    TY_SUMMARY_OVER,
+    TY_SUMMARY_NAN,
+    TY_SUMMARY_COLUMNS
+};
+
+/* A float64 matrix with a summary of each slice of `x` in its rows. The axes whose bits are set in
+ * `axes` are consumed; UINT32_MAX means all. If `earlier` is not NULL, its rows are joined in. With
+ * TY_JOIN_SUMMARIES for `axes`, `x` is itself such a matrix. */
+TY_API ty_status ty_summarize(ty_context *context, ty_tensor **result, ty_tensor *x, int64_t axes,
+                              ty_tensor *earlier);
+enum {
+    TY_JOIN_SUMMARIES = -1
+};
+
 #endif

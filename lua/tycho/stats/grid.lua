@@ -1,0 +1,179 @@
+--- An observer's bins. In each row, bin i is the cell `firsts[row] + i` of a grid that is anchored at
+--- zero and whose cells are `2^exponents[row]` wide. The exponent follows from the row's range alone
+--- and never falls as that grows, so a coarser grid only ever joins whole cells.
+local channels = require("tycho.stats.channels")
+local edges = require("tycho.binning.edges")
+local native = require("tycho.native")
+local tally = require("tycho.binning.tally")
+local ty = require("tycho")
+
+local floor, huge, ldexp, max, min = math.floor, math.huge, math.ldexp, math.max, math.min
+
+local M = {}
+
+---@class tycho.Grid
+---@field bins integer
+---@field exponents integer[]
+---@field firsts integer[]
+
+local LEAST_EXPONENT = -1074
+
+--- Cells are numbered below 2^40, which keeps all arithmetic on their numbers exact.
+local CELL_BITS = 40
+
+--- The number of the cell that holds a value.
+---@param value number
+---@param exponent integer
+---@return integer
+function M.cell(value, exponent)
+  local cell = floor(ldexp(value, -exponent))
+  return value < 0 and min(cell, -1) or cell -- the quotient may have vanished
+end
+local cell = M.cell
+
+--- The finest grid on which a range needs at most `bins` cells.
+---@param low number
+---@param high number
+---@param bins integer
+---@return integer exponent
+function M.exponent_for(low, high, bins)
+  if low > high or low == 0 and high == 0 then
+    return LEAST_EXPONENT
+  end
+  local _, size = math.frexp(max(-low, high))
+  local exponent = max(size - CELL_BITS, LEAST_EXPONENT)
+  local rough = (high / 4 - low / 4) / bins
+  if rough > 0 then
+    exponent = max(exponent, select(2, math.frexp(rough)))
+  end
+  while cell(high, exponent) - cell(low, exponent) >= bins do
+    exponent = exponent + 1
+  end
+  return exponent
+end
+
+--- The grid for the rows' ranges. Each row starts at its least value, or if `centred` leaves as
+--- much room below as above.
+---@param lows number[]
+---@param highs number[]
+---@param bins integer
+---@param centred boolean?
+---@return tycho.Grid
+function M.fit(lows, highs, bins, centred)
+  local grid = { bins = bins, exponents = {}, firsts = {} }
+  for row, low in ipairs(lows) do
+    local exponent, first = M.exponent_for(low, highs[row], bins), 0
+    if low <= highs[row] then
+      first = cell(low, exponent)
+      local spare = bins - 1 - (cell(highs[row], exponent) - first)
+      first = first - (centred and floor(spare / 2) or 0)
+    end
+    grid.exponents[row], grid.firsts[row] = exponent, first
+  end
+  return grid
+end
+
+--- Whether a row can stay as it is for a range that is not empty.
+---@param grid tycho.Grid
+---@param row integer
+---@param low number
+---@param high number
+---@return boolean
+function M.holds(grid, row, low, high)
+  local exponent, first = grid.exponents[row], grid.firsts[row]
+  return M.exponent_for(low, high, grid.bins) == exponent
+    and cell(low, exponent) >= first
+    and cell(high, exponent) < first + grid.bins
+end
+
+--- Two factors whose product is 2^exponent, which itself may be out of range.
+local function factors(exponent)
+  local half = floor(exponent / 2)
+  return ldexp(1, half), ldexp(1, exponent - half)
+end
+
+--- A row's `bins + 1` edges. Only -inf is under the first, and only +inf reaches the last.
+---@param grid tycho.Grid
+---@param row integer
+---@return tycho.Tensor
+function M.edges(grid, row)
+  local first, half, rest = grid.firsts[row], factors(grid.exponents[row])
+  return edges.written(grid.bins + 1, function(values)
+    for i = 0, grid.bins do
+      values[i] = max((first + i) * half * rest, -edges.LARGEST)
+    end
+  end)
+end
+
+local numbered = { bins = 0 }
+
+--- The edges 0 to `bins`, and a position that stands for each slot of a table.
+local function numbering(bins)
+  if numbered.bins ~= bins then
+    local slots = ty.arange(-1, bins + 2):astype("float64")
+    slots[1], slots[-2], slots[-1] = -huge, huge, 0 / 0
+    numbered = { bins = bins, edges = ty.keep(edges.linear(0, bins, bins)), slots = ty.keep(slots) }
+  end
+  return numbered.edges, numbered.slots
+end
+
+local function per_row(values, axis, ndim)
+  return channels.along(ty.tensor(values, "float64"), axis, ndim)
+end
+
+--- Adds a table on one grid to a table on another that is no finer and holds all its counts.
+---@param target tycho.Tensor
+---@param grid tycho.Grid
+---@param source tycho.Tensor
+---@param old tycho.Grid
+function M.pour(target, grid, source, old)
+  local unit_edges, slots = numbering(grid.bins)
+  local shrink = {}
+  for row, exponent in ipairs(grid.exponents) do
+    shrink[row] = ldexp(1, max(old.exponents[row] - exponent, -2 * CELL_BITS))
+  end
+  local cells = ((slots + per_row(old.firsts, 1, 2)) * per_row(shrink, 1, 2)):floor()
+  native.tally(target, cells - per_row(grid.firsts, 1, 2), source, unit_edges, 0, 2)
+end
+
+--- The same values as floats that lie in the same cells. Beyond 2^53, cells are wider than 2^11.
+---@param x tycho.Tensor
+---@return tycho.Tensor
+function M.as_floats(x)
+  if x.dtype ~= "int64" and x.dtype ~= "uint64" then
+    return x
+  end
+  local rounded = x:astype("float64")
+  return ty.where(rounded:abs():lt(2 ^ 53), rounded, (x - x % 2048):astype("float64"))
+end
+
+--- Counts each channel on its own row's grid, through the cell numbers of its values.
+---@param tallies tycho.Tensor
+---@param grid tycho.Grid
+---@param x tycho.Tensor From `as_floats`.
+---@param axis integer
+---@param mask integer The other axes.
+function M.count_channels(tallies, grid, x, axis, mask)
+  local halves, rests, scales, widest, narrowest = {}, {}, {}, -huge, huge
+  for row, exponent in ipairs(grid.exponents) do
+    halves[row], rests[row] = factors(-exponent)
+    -- A row on the finest grid that is given narrower floats can only have zeros.
+    local only_zeros = exponent == LEAST_EXPONENT and x.dtype ~= "float64"
+    scales[row] = only_zeros and 1 or halves[row] * rests[row]
+    widest, narrowest = max(widest, exponent), min(narrowest, only_zeros and 0 or exponent)
+  end
+  local cells
+  if narrowest < -1000 or widest > 1000 then
+    cells = x * per_row(halves, axis, x.ndim) * per_row(rests, axis, x.ndim)
+  else
+    cells = x * per_row(scales, axis, x.ndim)
+  end
+  cells = cells:floor()
+  if widest > (x.dtype == "float64" and 0 or 900) then
+    cells = ty.where(x:lt(0), ty.minimum(cells, -1), cells) -- the quotient may have vanished
+  end
+  local unit_edges = numbering(grid.bins)
+  native.tally(tallies, cells - per_row(grid.firsts, axis, x.ndim), nil, unit_edges, 0, mask)
+end
+
+return M

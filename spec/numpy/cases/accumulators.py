@@ -1,0 +1,6 @@
+"""spec/stats/ tests these against plain loops."""
+
+from harness import no_counterpart
+
+no_counterpart("Moments", "QuantileSketch", "HistogramObserver")
+no_counterpart("quantize", "dequantize", "quantization_error")
