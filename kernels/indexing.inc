@@ -49,7 +49,7 @@ static void NAME(add)(void *to, const void *from, const ty_tile *tile)
                 row[columns[c]] = SUM(row[columns[c]], in[c]);
             continue;
         }
-        if (r + ROWS_AHEAD < tile->height)
+        if (tile->far && r + ROWS_AHEAD < tile->height)
             prefetch_row((T *)to + tile->rows[r + ROWS_AHEAD], width * (int64_t)sizeof(T));
         for (int64_t c = 0; c < width; c++)
             row[c] = SUM(row[c], in[c]);
@@ -62,43 +62,60 @@ static void NAME(add)(void *to, const void *from, const ty_tile *tile)
 static void NAME(take)(void *to, const void *from, const ty_tile *tile)
 {
     const int64_t *restrict columns = tile->columns;
-    const int64_t *rows = tile->rows;
     const int64_t height = tile->height;
     const int64_t width = tile->width;
-    const T *in = from;
     T *restrict out = to;
+    if (!columns)
+        take_rows(to, from, tile, sizeof(T));
     for (int64_t r = 0; r < height && columns; r++, out += width) {
-        const T *restrict row = in + rows[r];
+        const T *restrict row = (const T *)from + tile->rows[r];
 #pragma GCC unroll 4
         for (int64_t c = 0; c < width; c++)
             out[c] = row[columns[c]];
-    }
-    for (int64_t r = 0; r < height && !columns; r++, out += width) {
-        if (r + ROWS_AHEAD < height)
-            prefetch_row(in + rows[r + ROWS_AHEAD], width * (int64_t)sizeof(T));
-        copy_row(out, in + rows[r], width * (int64_t)sizeof(T));
     }
 }
 
 static void NAME(put)(void *to, const void *from, const ty_tile *tile)
 {
     const int64_t *restrict columns = tile->columns;
-    const int64_t *rows = tile->rows;
     const int64_t height = tile->height;
     const int64_t width = tile->width;
+    const int64_t prefetched = tile->far ? width - COLUMNS_AHEAD : 0;
     const T *restrict in = from;
-    T *out = to;
+    if (!columns)
+        put_rows(to, from, tile, sizeof(T));
     for (int64_t r = 0; r < height && columns; r++, in += width) {
-        T *restrict row = out + rows[r];
+        T *restrict row = (T *)to + tile->rows[r];
+        int64_t c = 0;
+        for (; c < prefetched; c++) {
+            __builtin_prefetch(row + columns[c + COLUMNS_AHEAD]);
+            row[columns[c]] = in[c];
+        }
 #pragma GCC unroll 4
-        for (int64_t c = 0; c < width; c++)
+        for (; c < width; c++)
             row[columns[c]] = in[c];
     }
-    for (int64_t r = 0; r < height && !columns; r++, in += width) {
-        if (r + ROWS_AHEAD < height)
-            prefetch_row(out + rows[r + ROWS_AHEAD], width * (int64_t)sizeof(T));
-        copy_row(out + rows[r], in, width * (int64_t)sizeof(T));
-    }
+}
+
+ALWAYS_INLINE void NAME(zip_some)(T *restrict out, const void *const *from, int count, int64_t n)
+{
+    const T *in[TY_MAX_ZIP];
+    for (int k = 0; k < count; k++)
+        in[k] = from[k];
+    INDEPENDENT
+    for (int64_t i = 0; i < n; i++)
+        for (int k = 0; k < count; k++)
+            out[i * count + k] = in[k][i];
+}
+
+static void NAME(zip)(void *to, const void *const *from, int count, int64_t n)
+{
+    if (count == 2)
+        NAME(zip_some)(to, from, 2, n);
+    else if (count == 3)
+        NAME(zip_some)(to, from, 3, n);
+    else
+        NAME(zip_some)(to, from, 4, n);
 }
 
 #if VECTOR_BYTES == 64 && BITS >= 32

@@ -70,6 +70,9 @@ function M.tensors(name, list)
   if type(list) ~= "table" or dispatch.is_traced(list) then
     raise("%s: expected a list of tensors, got %s", name, show(list))
   end
+  if #list == 2 then
+    return { M.tensor(name, list[1]), (M.tensor(name, list[2])) }
+  end
   local tensors = {}
   for i = 1, #list do
     tensors[i] = M.tensor(name, list[i])
@@ -237,6 +240,12 @@ function M.integers(name, what, value, least)
     return { M.integer(name, what, value, nil, least) }
   elseif #value == 0 and next(value) then
     raise("%s: expected a list, got a table with the key %s", name, show((next(value))))
+  end
+  if #value == 2 then -- without a loop, the caller's trace goes on
+    return {
+      M.integer(name, what, value[1], nil, least),
+      (M.integer(name, what, value[2], nil, least)),
+    }
   end
   local list = {}
   for i = 1, #value do

@@ -11,7 +11,12 @@ local M = {}
 local K_OPTIONS = args.allow("k")
 
 local function k_option(name, opts)
-  return args.integer(name, "k", type(opts) == "number" and opts or args.options(name, opts, K_OPTIONS).k, 0)
+  return args.integer(
+    name,
+    "k",
+    type(opts) == "number" and opts or args.options(name, opts, K_OPTIONS).k,
+    0
+  )
 end
 
 --- The rows and columns of a diagonal, counted from 0.

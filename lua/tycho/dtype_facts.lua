@@ -101,7 +101,12 @@ function M.iinfo(dtype)
   end
   local two = bits == 64 and ffi.cast(dtype .. "_t", 2) or 2 ---@type any
   local min = kind == "int" and -two ^ (bits - 1) or 0
-  return { dtype = dtype, bits = bits, min = min, max = kind == "int" and -(min + 1) or two ^ bits - 1 }
+  return {
+    dtype = dtype,
+    bits = bits,
+    min = min,
+    max = kind == "int" and -(min + 1) or two ^ bits - 1,
+  }
 end
 
 local KINDS = {

@@ -90,8 +90,10 @@ local function patch_axes(name, sizes, kernel, opts)
   local function option(what, value)
     return args.integers(name, what, per_axis(name, what, value, #sizes), 1)
   end
-  local kernels, paddings = option("kernel", kernel or {}), per_axis(name, "padding", opts.padding or 0, #sizes)
-  local strides, dilations = option("stride", opts.stride or 1), option("dilation", opts.dilation or 1)
+  local kernels, paddings =
+    option("kernel", kernel or {}), per_axis(name, "padding", opts.padding or 0, #sizes)
+  local strides, dilations =
+    option("stride", opts.stride or 1), option("dilation", opts.dilation or 1)
   local axes = {}
   for k, size in ipairs(sizes) do
     local sides = args.integers(name, "padding", paddings[k], 0)
@@ -206,7 +208,8 @@ function M.col2im(columns, size, kernel, opts)
   end
   table.insert(widths, channel_axis, { 0 })
   table.insert(shape, channel_axis, 1)
-  local places = ty.arange(1, pixels + 1):reshape(shape):pad(widths, { constant_values = pixels + 1 })
+  local places =
+    ty.arange(1, pixels + 1):reshape(shape):pad(widths, { constant_values = pixels + 1 })
   local sources = views.flat(patches(places, spatial, last))
   local function by_pixel(count)
     return last and { batch, count, channels } or { batch, channels, count }

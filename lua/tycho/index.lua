@@ -2,7 +2,6 @@
 --- key, and every mistake, goes through tycho.key.
 local args = require("tycho.args")
 local c = require("tycho.c")
-local dispatch = require("tycho.dispatch")
 local dtypes = require("tycho.dtypes")
 local element = require("tycho.element")
 local ffi = require("ffi")
@@ -66,12 +65,12 @@ local function row(x, i)
   end
 end
 
+local general ---@module "tycho.key"
+
 local function parse(x, key)
-  local is_list = type(key) == "table" and not dispatch.is_traced(key)
-  if type(key) == "nil" then
-    args.number("index", "a position", key)
-  end
-  return require("tycho.key").parse(args.tensor("index", x), is_list and key or { key })
+  general = general or require("tycho.key")
+  local view, tensors, axis = general.parse(x, key)
+  return view, tensors, axis
 end
 
 --- An element comes out as a Lua value, unless that would cut it off from a derivative or a trace.
@@ -103,7 +102,9 @@ function M.get(x, key)
     return (unwrap(native.gather("index", x, 0, 1, { key }, FROM_ONE)))
   end
   local view, tensors, axis = parse(x, key)
-  return (unwrap(tensors and native.gather("index", view, axis, #tensors, tensors, FROM_ONE) or view))
+  return (
+    unwrap(tensors and native.gather("index", view, axis, #tensors, tensors, FROM_ONE) or view)
+  )
 end
 
 ---@param x tycho.Tensor
@@ -111,7 +112,7 @@ end
 ---@param value tycho.Value
 function M.set(x, key, value)
   if is_tensor(x) and args.is_scalar(value) and note_element(handles.of(x), key) then
-    local via = element.carrier_of(value)
+    local via = element.carrier_of(value --[[@as tycho.Scalar]])
     via.one[0] = value
     if set_element(context, handles.of(x), position, via.code, via.one) == 0 then
       return

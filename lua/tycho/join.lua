@@ -77,7 +77,8 @@ end
 local function ends_of(name, sections, size, uneven)
   local ends = {}
   if type(sections) == "table" or (ty.is_tensor(sections) and sections.ndim > 0) then
-    ends = args.integers(name, "a position", ty.is_tensor(sections) and sections:totable() or sections)
+    ends =
+      args.integers(name, "a position", ty.is_tensor(sections) and sections:totable() or sections)
     for i, given in ipairs(ends) do
       ends[i] = given < 0 and size + given or given
       if ends[i] < 0 or ends[i] > size then
@@ -92,7 +93,12 @@ local function ends_of(name, sections, size, uneven)
   if count > 2 ^ 24 then
     errors.raise("%s: %d parts, but the limit is 2^24", name, count)
   elseif size % count ~= 0 and not uneven then
-    errors.raise("%s: size %d does not divide into %d equal parts; see array_split", name, size, count)
+    errors.raise(
+      "%s: size %d does not divide into %d equal parts; see array_split",
+      name,
+      size,
+      count
+    )
   end
   for i = 1, count - 1 do
     ends[i] = i * math.floor(size / count) + math.min(i, size % count)

@@ -1,10 +1,14 @@
 --- Reads the key of `x[key]`, as a view of `x` and the masks or positions that then select from it.
 local args = require("tycho.args")
+local c = require("tycho.c")
 local errors = require("tycho.errors")
+local ffi = require("ffi")
+local handles = require("tycho.handles")
 local native = require("tycho.native")
 local ty = require("tycho")
 
 local raise, show = errors.raise, errors.show
+local ndim_of, shape_of = c.functions.ndim, c.functions.shape
 
 local M = {}
 
@@ -26,13 +30,19 @@ local function offset(value, size, axis, low, high)
   return place - 1
 end
 
+--- The key after `key`, if that is one of a range's three; otherwise `key` itself.
+local function skip_field(entry, key)
+  if key == 1 or key == 2 or key == 3 then
+    return (next(entry, key))
+  end
+  return key
+end
+
 --- The start, length and step of `{ first, last, step }`. An end may lie one place outside the axis
 --- on the side that makes the range empty, as in `{ 1, 0 }`.
 local function range(entry, size, axis)
-  for field in pairs(entry) do
-    if field ~= 1 and field ~= 2 and field ~= 3 then
-      raise("index: a range is { first, last, step }; for a list of positions, use a tensor")
-    end
+  if type(skip_field(entry, skip_field(entry, skip_field(entry, (next(entry)))))) ~= "nil" then
+    raise("index: a range is { first, last, step }; for a list of positions, use a tensor")
   end
   local step = args.integer("index", "a step", entry[3], 1)
   if step == 0 then
@@ -42,6 +52,45 @@ local function range(entry, size, axis)
   local low = type(lower) == "nil" and 0 or offset(lower, size, axis, 1, size + 1)
   local high = type(upper) == "nil" and size - 1 or offset(upper, size, axis, 0, size)
   return step > 0 and low or high, math.max(0, math.floor((high - low) / math.abs(step)) + 1), step
+end
+
+local function scratch()
+  return ffi.new("int64_t[4]")
+end
+local plain = { shape = scratch(), axes = scratch(), steps = scratch(), starts = scratch() }
+
+--- Adds the entry for one axis to `plain`, which has `rank` axes so far. Gives the new rank, or false
+--- if the entry is not plain.
+local function add_plain(rank, x, key, axis)
+  local entry, handle = key[axis], handles.of(x)
+  if not rank or axis > ndim_of(handle) then
+    return type(entry) == "nil" and rank
+  end
+  local size = tonumber(shape_of(handle)[axis - 1])
+  local start, length, step = 0, size, 1
+  if type(entry) == "number" then
+    plain.starts[axis - 1] = offset(entry, size, axis, 1, size)
+    return rank
+  elseif type(entry) == "table" and not getmetatable(entry) then
+    start, length, step = range(entry, size, axis)
+  elseif type(entry) ~= "nil" or type(key[axis + 1]) ~= "nil" then
+    return false
+  end
+  plain.starts[axis - 1], plain.axes[rank] = start, axis - 1
+  plain.shape[rank], plain.steps[rank] = length, step
+  return rank + 1
+end
+
+--- The view for a key of numbers and ranges, on a tensor of rank 1 to 4; otherwise nil. It has no
+--- loops and makes no tables, so it compiles into its caller.
+local function plain_view(x, key)
+  local ndim = handles.is_tensor(x) and ndim_of(handles.of(x)) or 0
+  if ndim < 1 or ndim > 4 or type(key[1]) == "nil" or type(key[5]) ~= "nil" then
+    return nil
+  end
+  local rank = add_plain(add_plain(0, x, key, 1), x, key, 2)
+  rank = add_plain(add_plain(rank, x, key, 3), x, key, 4)
+  return rank and native.view(x, rank, plain.shape, plain.axes, plain.steps, plain.starts) or nil
 end
 
 local function is_ellipsis(entry)
@@ -105,12 +154,7 @@ local function move_to_front(list, places)
   end
 end
 
----@param x tycho.Tensor
----@param key table
----@return tycho.Tensor view
----@return tycho.Tensor[]? tensors The keys for `native.gather`, if any.
----@return integer? axis Its axis.
-function M.parse(x, key)
+local function parse(x, key)
   local sizes, shape, axes, steps, starts = x.shape, {}, {}, {}, {}
   local count, unnamed = measure(key, sizes)
   local function keep(start, length, step)
@@ -158,6 +202,32 @@ function M.parse(x, key)
     first = 0
   end
   return native.view(x, #shape, shape, axes, steps, starts), first and tensors, first
+end
+
+local function is_positions(entry)
+  return handles.is_tensor(entry) and entry.dtype ~= "bool"
+end
+
+---@param x tycho.Tensor
+---@param key any
+---@return tycho.Tensor view
+---@return tycho.Tensor[]? tensors The keys for `native.gather`, if any.
+---@return integer? axis Its axis.
+function M.parse(x, key)
+  x = args.tensor("index", x)
+  if type(key) == "nil" then
+    args.number("index", "a position", key)
+  elseif type(key) ~= "table" or ty.is_tensor(key) then
+    key = { key }
+  end
+  if is_positions(key[1]) and is_positions(key[2]) and type(key[3]) == "nil" then
+    return x, { key[1], key[2] }, 0
+  end
+  local view = plain_view(x, key)
+  if view then
+    return view
+  end
+  return parse(x, key)
 end
 
 return M

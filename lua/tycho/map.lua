@@ -75,10 +75,12 @@ function M.map(x, fn, opts)
     errors.raise("map: expected a function, got %s", errors.show(fn))
   end
   local shape, size, from = x.shape, x.size, x.dtype
-  local to = dtypes.name[args.dtype("map", chosen, dtypes.kind[from] == "float" and from or "float64")]
+  local to =
+    dtypes.name[args.dtype("map", chosen, dtypes.kind[from] == "float" and from or "float64")]
   local loop, limit, low, high = loop_for(fn, size, from, to), safe_range(to)
   local inward, outward = element.carrier(from), element.carrier(to)
-  local elements, results = inward.array(math.min(size, CHUNK)), outward.array(math.min(size, CHUNK))
+  local elements, results =
+    inward.array(math.min(size, CHUNK)), outward.array(math.min(size, CHUNK))
   local done, booleans = 0, 0
 
   local function checked(result, i)

@@ -44,9 +44,14 @@ function support.scalar(value)
   return c.functions.scalar(context, dtype, scalar)
 end
 
+---@param pair ffi.cdata* Room for two.
 ---@param list tycho.Tensor[]
 ---@return ffi.cdata*
-function support.tensors(list)
+function support.tensors(pair, list)
+  if list[1] and not list[3] then
+    pair[0], pair[1] = handle_of(list[1]), handle_of(list[2] or list[1])
+    return pair
+  end
   local array = ffi.new("ty_tensor *[?]", #list)
   for i = 1, #list do
     array[i - 1] = handle_of(list[i])
@@ -57,6 +62,9 @@ end
 ---@param list any[]
 ---@return boolean
 function support.any_traced(list)
+  if not list[3] then
+    return type(list[1]) == "table" or type(list[2]) == "table"
+  end
   for i = 1, #list do
     if type(list[i]) == "table" then
       return true
@@ -72,9 +80,13 @@ function support.integers(array, list)
   if type(list) ~= "table" then
     return list
   end
-  -- C refuses a longer list by its stated length.
-  for i = 1, math.min(#list, C.TY_MAX_DIMS) do
-    array[i - 1] = list[i]
+  -- A loop would end the caller's trace, so the usual few entries do without one.
+  array[0], array[1], array[2], array[3] = list[1] or 0, list[2] or 0, list[3] or 0, list[4] or 0
+  if list[5] then
+    -- C refuses a longer list by its stated length.
+    for i = 5, math.min(#list, C.TY_MAX_DIMS) do
+      array[i - 1] = list[i]
+    end
   end
   return array
 end
@@ -129,7 +141,8 @@ local function write_wrapper(name)
     else
       table.insert(parameters, v)
       if parameter:find("ty_tensor %*const %*") then
-        argument = ("s.tensors(%s)"):format(v)
+        table.insert(arrays, ("local %s_pair = s.ffi.new('ty_tensor *[2]')"):format(v))
+        argument = ("s.tensors(%s_pair, %s)"):format(v, v)
         table.insert(traced, ("s.any_traced(%s)"):format(v))
       elseif parameter:find("ty_tensor %*") then
         argument = ("istype(Tensor, @) and binding.handles[@._slot] or scalar(@)"):gsub("@", v)

@@ -57,7 +57,8 @@ function M.pad(x, widths, opts)
   if type(value) ~= "nil" and mode ~= "constant" then
     errors.raise("pad: constant_values has no meaning in mode '%s'", mode)
   end
-  value = ty.is_tensor(value) and value:astype(x.dtype) or nested.to_tensor("pad", value or 0, x.dtype)
+  value = ty.is_tensor(value) and value:astype(x.dtype)
+    or nested.to_tensor("pad", value or 0, x.dtype)
   if value.ndim > 0 then
     errors.raise("pad: constant_values must be one value, got shape %s", errors.shape(value.shape))
   end
@@ -67,7 +68,8 @@ function M.pad(x, widths, opts)
   end
   local padded = x
   for axis, size in ipairs(x.shape) do
-    local pair = args.integers("pad", "a width", per_axis and (widths[axis] or widths[1]) or widths, 0)
+    local pair =
+      args.integers("pad", "a width", per_axis and (widths[axis] or widths[1]) or widths, 0)
     if #pair ~= 1 and #pair ~= 2 then
       errors.raise("pad: expected { before, after }, got %s", errors.shape(pair))
     end

@@ -2,6 +2,7 @@
 local args = require("tycho.args")
 local errors = require("tycho.errors")
 local native = require("tycho.native")
+local new_table = require("table.new")
 local ty = require("tycho")
 local views = require("tycho.views")
 
@@ -26,14 +27,16 @@ end
 function M.roll(x, shift, opts)
   x = args.tensor("roll", x)
   local chosen = args.axis_option("roll", opts)
-  local shifts, axes = args.integers("roll", "a shift", shift), args.integers("roll", "axis", chosen or 1)
+  local shifts, axes =
+    args.integers("roll", "a shift", shift), args.integers("roll", "axis", chosen or 1)
   local count = #shifts == 1 and #axes or #shifts
   if #axes ~= count and #axes ~= 1 then
     errors.raise("roll: shifts %s do not match axes %s", errors.shape(shifts), errors.shape(axes))
   end
   local rolled = chosen and x or views.flat(x)
   for k = 1, count do
-    rolled = rotate(rolled, args.axis("roll", axes[k] or axes[1], rolled.ndim), shifts[k] or shifts[1])
+    rolled =
+      rotate(rolled, args.axis("roll", axes[k] or axes[1], rolled.ndim), shifts[k] or shifts[1])
   end
   if count == 0 then
     return (native.copy(x))
@@ -41,21 +44,22 @@ function M.roll(x, shift, opts)
   return rolled.ndim == x.ndim and rolled or rolled:reshape(x.shape)
 end
 
+local function append(shape, axes, size, axis)
+  if size ~= 1 then
+    shape[#shape + 1], axes[#axes + 1] = size, axis
+  end
+end
+
 --- A copy in which each axis has `counts[axis]` times its size, by repeating it whole or, with
 --- `each`, element by element. `counts` may be longer than the shape, which then gains axes in front.
 local function multiply(x, counts, each)
-  local sizes, shape, axes, merged = x.shape, {}, {}, {}
-  local function append(size, axis)
-    if size ~= 1 then
-      shape[#shape + 1], axes[#axes + 1] = size, axis
-    end
-  end
-  for k, count in ipairs(counts) do
-    local axis = k - (#counts - #sizes)
+  local sizes, shape, axes, merged = x.shape, new_table(4, 0), new_table(4, 0), new_table(4, 0)
+  for k = 1, #counts do
+    local count, axis = counts[k], k - (#counts - #sizes)
     local size = sizes[axis] or 1
-    append(each and 1 or count, -1)
-    append(size, axis - 1)
-    append(each and count or 1, -1)
+    append(shape, axes, each and 1 or count, -1)
+    append(shape, axes, size, axis - 1)
+    append(shape, axes, each and count or 1, -1)
     merged[k] = size * count
   end
   return (native.reshape(native.copy(native.view(x, #shape, shape, axes)), #merged, merged))
@@ -105,13 +109,17 @@ M["repeat"] = function(x, counts, opts)
     counts = args.tensor("repeat", counts)
     local size = x.shape[axis]
     if counts.ndim > 1 or (counts.size ~= 1 and counts.size ~= size) then
-      errors.raise("repeat: counts of shape %s for an axis of size %d", errors.shape(counts.shape), size)
+      errors.raise(
+        "repeat: counts of shape %s for an axis of size %d",
+        errors.shape(counts.shape),
+        size
+      )
     elseif counts.size ~= 1 then
       return (ty.take(x, repeated_positions(counts), axis))
     end
     counts = counts:item()
   end
-  local per_axis = {}
+  local per_axis = new_table(x.ndim, 0)
   for k = 1, x.ndim do
     per_axis[k] = k == axis and args.integer("repeat", "a count", counts, nil, 0) or 1
   end
@@ -140,7 +148,8 @@ function M.meshgrid(vectors, opts)
   for i, vector in ipairs(grids) do
     local shape, axes = {}, {}
     for k = 1, #grids do
-      shape[k], axes[k] = (k == places[i] or not sparse) and sizes[k] or 1, k == places[i] and 0 or -1
+      shape[k], axes[k] =
+        (k == places[i] or not sparse) and sizes[k] or 1, k == places[i] and 0 or -1
     end
     grids[i] = native.view(views.flat(vector), #shape, shape, axes)
   end

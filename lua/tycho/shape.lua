@@ -111,7 +111,13 @@ end
 ---@return tycho.Tensor
 function M.expand_dims(x, opts)
   x = args.tensor("expand_dims", x)
-  local added = args.integers("expand_dims", "axis", args.axis_option("expand_dims", opts) or 1)
+  local chosen = args.axis_option("expand_dims", opts) or 1
+  if type(chosen) == "number" then
+    local shape = x.shape
+    table.insert(shape, args.axis("expand_dims", chosen, #shape + 1), 1)
+    return (native.reshape(x, #shape, shape))
+  end
+  local added = args.integers("expand_dims", "axis", chosen)
   local order, ndim = {}, x.ndim + #added
   for _, axis in ipairs(args.axes("expand_dims", added, ndim)) do
     order[axis] = 0
@@ -172,9 +178,15 @@ function M.sliding_window_view(x, window, opts)
   local name = "sliding_window_view"
   x, window = args.tensor(name, x), args.shape(name, window)
   opts = args.options(name, opts, WINDOW_OPTIONS)
-  local along, step = args.axes(name, opts.axis, x.ndim), args.integer(name, "step", opts.step, 1, 1)
+  local along, step =
+    args.axes(name, opts.axis, x.ndim), args.integer(name, "step", opts.step, 1, 1)
   if #window ~= #along then
-    errors.raise("%s: window %s needs a size for each of %d axes", name, errors.shape(window), #along)
+    errors.raise(
+      "%s: window %s needs a size for each of %d axes",
+      name,
+      errors.shape(window),
+      #along
+    )
   end
   local shape, axes, steps = views.identity(x)
   for k, axis in ipairs(along) do
@@ -245,7 +257,7 @@ end
 ---@param ... tycho.Value
 ---@return tycho.Tensor ...
 function M.broadcast_arrays(...)
-  local tensors, shapes = { ... }, {}
+  local tensors, shapes = { ... }, {} ---@type any[], integer[][]
   for i = 1, select("#", ...) do
     tensors[i] = args.tensor("broadcast_arrays", tensors[i])
     shapes[i] = tensors[i].shape

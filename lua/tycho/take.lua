@@ -77,7 +77,9 @@ function M.take_per_row(x, positions)
     errors.raise("%s: shape %s needs a position a row, got %s", name, errors.shape(x.shape), given)
   end
   local column = ty.expand_dims(positions, -1)
-  return (native.reshape(native.gather(name, x, #rows, 1, { column }, FROM_ONE + ALONG), #rows, rows))
+  return (
+    native.reshape(native.gather(name, x, #rows, 1, { column }, FROM_ONE + ALONG), #rows, rows)
+  )
 end
 
 local function is_row_major(x)

@@ -1,5 +1,6 @@
 --- Views that other modules build on. Arguments are already checked, and axes count from 1.
 local native = require("tycho.native")
+local new_table = require("table.new")
 
 local M = {}
 
@@ -10,7 +11,14 @@ local M = {}
 ---@return integer[] steps
 ---@return integer[] starts
 function M.identity(x)
-  local shape, axes, steps, starts = x.shape, {}, {}, {}
+  local shape = x.shape
+  -- Without a loop, the commonest ranks compile into the caller.
+  if #shape == 1 then
+    return shape, { 0 }, { 1 }, { 0 }
+  elseif #shape == 2 then
+    return shape, { 0, 1 }, { 1, 1 }, { 0, 0 }
+  end
+  local axes, steps, starts = new_table(#shape, 0), new_table(#shape, 0), new_table(#shape, 0)
   for k = 1, #shape do
     axes[k], steps[k], starts[k] = k - 1, 1, 0
   end
@@ -35,7 +43,7 @@ end
 ---@param order integer[]
 ---@return tycho.Tensor
 function M.arrange(x, order)
-  local sizes, shape, axes = x.shape, {}, {}
+  local sizes, shape, axes = x.shape, new_table(#order, 0), new_table(#order, 0)
   for k = 1, #order do
     shape[k], axes[k] = sizes[order[k]] or 1, order[k] - 1
   end

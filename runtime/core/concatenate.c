@@ -3,11 +3,13 @@
 #include <string.h>
 
 #include "expression.h"
+#include "kernels/indexing.h"
 #include "reader.h"
 #include "store.h"
 
 enum {
-    PIECE_BYTES = 32 << 10 /* of the result: narrow bands revisit it while it is in L1 */
+    PIECE_BYTES = 32 << 10, /* of the result: narrow bands revisit it while it is in L1 */
+    LARGE_BYTES = 24 << 20  /* parts this large gain more from the store's way around the caches */
 };
 
 typedef struct {
@@ -15,7 +17,8 @@ typedef struct {
     ty_tensor *const *parts;
     int count, axis;
     int64_t rows, width, inner;
-    int64_t piece_rows;
+    int64_t piece; /* rows or columns */
+    bool zipped;   /* a few parts of one column each */
 } join_job;
 
 /* Whether a part's memory can be copied as it is. */
@@ -25,25 +28,52 @@ static bool is_plain(const ty_tensor *part, const ty_tensor *result)
            !ty_has_raw_bools(part);
 }
 
+static int64_t band_of(const join_job *job, int part)
+{
+    return job->parts[part]->shape[job->axis] * job->inner;
+}
+
 static void join_rows(void *argument, int worker, int64_t piece)
 {
     (void)worker;
     const join_job *job = argument;
     const int64_t bytes = ty_dtype_bytes(job->result->dtype);
-    const ty_copy_kernel scatter = ty_copy_kernels(job->result->context->isa)->scatter[bytes];
-    const int64_t top = piece * job->piece_rows;
-    const int64_t rows = ty_min(job->piece_rows, job->rows - top);
+    const struct ty_indexing_kernels *kernels = ty_indexing_kernels(job->result->context->isa);
+    const int64_t top = piece * job->piece;
+    const int64_t height = ty_min(job->piece, job->rows - top);
     char *out = (char *)ty_data(job->result) + top * job->width * bytes;
+    if (job->zipped) {
+        const void *columns[TY_MAX_ZIP];
+        for (int i = 0; i < job->count; i++)
+            columns[i] = (char *)ty_data(job->parts[i]) + top * bytes;
+        kernels->zip[bytes](out, columns, job->count, height);
+        return;
+    }
+    int64_t rows[TY_BLOCK];
+    kernels->ramp(rows, 0, 1, height, 0, job->width);
     for (int i = 0; i < job->count; i++) {
-        const int64_t band = job->parts[i]->shape[job->axis] * job->inner;
-        const char *in = (char *)ty_data(job->parts[i]) + top * band * bytes;
-        if (rows == 1)
-            memcpy(out, in, (size_t)(band * bytes));
-        else if (band == 1)
-            scatter(out, in, 1, rows, 0, job->width);
-        else
-            scatter(out, in, rows, band, job->width, 1);
-        out += band * bytes;
+        const ty_tile band = {.rows = rows, .height = height, .width = band_of(job, i)};
+        if (band.width > 0)
+            kernels->put[bytes](out, (char *)ty_data(job->parts[i]) + top * band.width * bytes,
+                                &band);
+        out += band.width * bytes;
+    }
+}
+
+/* For fewer rows than workers. */
+static void join_columns(void *argument, int worker, int64_t piece)
+{
+    (void)worker;
+    const join_job *job = argument;
+    const int64_t bytes = ty_dtype_bytes(job->result->dtype);
+    int64_t left = 0;
+    for (int i = 0; i < job->count; left += band_of(job, i++)) {
+        const int64_t first = ty_max(left, piece * job->piece);
+        const int64_t end = ty_min(left + band_of(job, i), (piece + 1) * job->piece);
+        for (int64_t row = 0; row < job->rows && first < end; row++)
+            memcpy((char *)ty_data(job->result) + (row * job->width + first) * bytes,
+                   (char *)ty_data(job->parts[i]) + (row * band_of(job, i) + first - left) * bytes,
+                   (size_t)((end - first) * bytes));
     }
 }
 
@@ -63,7 +93,7 @@ static ty_status join_parts(const join_job *job)
         const ty_status status = ty_compute_into(band, part);
         ty_release(band);
         TY_TRY(status);
-        offset += part->shape[job->axis] * job->inner;
+        offset += band_of(job, i);
     }
     return TY_OK;
 }
@@ -79,14 +109,20 @@ static ty_status join(const ty_tensor *result, int count, ty_tensor *const *part
     job.width = result->shape[axis] * job.inner;
     const int64_t bytes = ty_dtype_bytes(result->dtype);
     const int workers = ty_workers_for(result->context, result->size * bytes / 4, 1);
-    bool plain = job.rows >= workers;
-    for (int i = 0; i < count && plain; i++)
-        plain = is_plain(parts[i], result);
+    bool plain = job.rows > 1 || result->size * bytes / LARGE_BYTES < count;
+    job.zipped = count > 1 && count <= TY_MAX_ZIP;
+    for (int i = 0; i < count; i++) {
+        plain &= is_plain(parts[i], result);
+        job.zipped &= band_of(&job, i) == 1;
+    }
     if (!plain)
         return join_parts(&job);
-    job.piece_rows = job.rows == 1 ? 1 : ty_ceil_div(PIECE_BYTES, job.width * bytes);
-    return ty_parallel(result->context, workers,
-                       job.rows == 1 ? 1 : ty_ceil_div(job.rows, job.piece_rows), join_rows, &job);
+    if (job.rows < workers || job.rows == 1) {
+        job.piece = ty_ceil_div(job.width, workers);
+        return ty_parallel(result->context, workers, workers, join_columns, &job);
+    }
+    job.piece = ty_min(TY_BLOCK, ty_ceil_div(PIECE_BYTES, job.width * bytes));
+    return ty_parallel(result->context, workers, ty_ceil_div(job.rows, job.piece), join_rows, &job);
 }
 
 static ty_status check_fits(const ty_tensor *first, const ty_tensor *part, int axis)

@@ -30,6 +30,10 @@ void ty_lattice_offsets(const ty_lattice *lattice, ty_isa isa, int64_t *out, int
 {
     const ty_run across = lattice->runs[0];
     const ty_run down = lattice->runs[1];
+    if (n == 1) {
+        *out = base + ty_lattice_offset(lattice, start);
+        return;
+    }
     for (int64_t at = start, end = start + n; at < end;) {
         const int64_t width = ty_min(end - at, across.size - at % across.size);
         const int64_t height = width < across.size

@@ -21,6 +21,8 @@ static void scatter_piece(void *argument, int worker, int64_t piece)
     for (int64_t start = piece * job->piece, n; start < end; start += n) {
         n = ty_selection_tile(job->selection, worker, &buffer, start,
                               ty_min(end - start, job->values.span));
+        if (n == 0)
+            return;
         job->kernel(job->target, ty_reader_block(&job->values, worker, start, n), &buffer.tile);
     }
 }
@@ -39,9 +41,10 @@ static ty_status write_values(ty_tensor *x, ty_selection *selection, ty_tensor *
                        .target = ty_data(x),
                        .piece = ty_ceil_div(TY_PIECE, selection->group) * selection->group};
     TY_TRY(ty_reader_open(&job.values, &walk, 1, &values, &dtype, 4));
-    ty_parallel_to_end(job.values.workers, ty_ceil_div(walk.size, job.piece), scatter_piece, &job);
+    ty_parallel_to_end((int)ty_min(job.values.workers, selection->workers),
+                       ty_ceil_div(walk.size, job.piece), scatter_piece, &job);
     ty_reader_close(&job.values);
-    return TY_OK;
+    return ty_selection_verdict(selection);
 }
 
 static ty_status scatter_selection(const ty_keys *keys, ty_tensor *x, ty_selection *selection,
@@ -78,13 +81,26 @@ static ty_status fill_masked(const ty_keys *keys, ty_tensor *x, ty_tensor *value
     return status;
 }
 
-static ty_status scatter(const ty_keys *keys, ty_tensor *x, ty_tensor *values)
+/* Whether to read the keys during the writes, which saves keeping an offset for each position. They
+ * must be many, and the writes must not be able to change them. */
+static bool may_read_late(const ty_keys *keys, const ty_tensor *x)
+{
+    bool late = keys->keys[0]->size > TY_BLOCK;
+    for (int i = 0; i < keys->count && late; i++)
+        late = keys->keys[i]->storage && !ty_may_overlap(keys->keys[i], x);
+    return late;
+}
+
+/* Nobody has seen a fresh `x`, so a failure may leave it half written. */
+static ty_status scatter(const ty_keys *keys, ty_tensor *x, ty_tensor *values, bool fresh)
 {
     if (is_masked_fill(keys, x, values))
         return fill_masked(keys, x, values);
     TY_TRY(ty_eval(x->context, x));
     ty_selection selection;
-    ty_status status = ty_selection_open(&selection, x, keys, false);
+    ty_status status = ty_selection_open(&selection, x, keys, may_read_late(keys, x));
+    if (status == TY_OK && !fresh)
+        status = ty_selection_check(&selection);
     if (status == TY_OK)
         status = scatter_selection(keys, x, &selection, values);
     ty_selection_close(&selection);
@@ -97,7 +113,7 @@ static ty_status scatter_in_float32(ty_tensor **result, const ty_keys *keys, ty_
 {
     ty_tensor *sums;
     TY_TRY(ty_contiguous(&sums, x, TY_FLOAT32));
-    ty_status status = scatter(keys, sums, values);
+    ty_status status = scatter(keys, sums, values, true);
     if (status == TY_OK)
         status = ty_contiguous(result, sums, x->dtype);
     ty_release(sums);
@@ -121,7 +137,7 @@ ty_status ty_scatter(ty_context *context, ty_tensor **result, const char *name, 
         return scatter_in_float32(result, &request, x, values);
     ty_tensor *copy;
     TY_TRY(ty_copy(context, &copy, x));
-    return ty_hand_over(result, copy, scatter(&request, copy, values));
+    return ty_hand_over(result, copy, scatter(&request, copy, values, true));
 }
 
 ty_status ty_scatter_into(ty_context *context, const char *name, ty_tensor *x, int32_t axis,
@@ -131,7 +147,7 @@ ty_status ty_scatter_into(ty_context *context, const char *name, ty_tensor *x, i
     TY_TRY(ty_check_keys(context, x, &request));
     TY_TRY(ty_check_tensor(context, request.name, values));
     if (!needs_float32(&request, x))
-        return scatter(&request, x, values);
+        return scatter(&request, x, values, false);
     ty_tensor *sums;
     TY_TRY(scatter_in_float32(&sums, &request, x, values));
     const ty_status status = ty_write(request.name, x, sums, false);

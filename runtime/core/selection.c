@@ -8,6 +8,7 @@
 #include "memory.h"
 
 enum {
+    NEAR_BYTES = 2 << 20,
     MOVE_COST = 4 /* of an element at a scattered place, as for ty_workers_for */
 };
 
@@ -185,7 +186,8 @@ static void find_piece(void *job, int worker, int64_t piece)
 {
     ty_selection *selection = job;
     const int64_t start = piece * TY_BLOCK;
-    find_offsets(selection, worker, selection->offsets + start, start,
+    _Alignas(64) int64_t unused[TY_BLOCK];
+    find_offsets(selection, worker, selection->offsets ? selection->offsets + start : unused, start,
                  ty_min(TY_BLOCK, selection->picked - start));
 }
 
@@ -259,6 +261,18 @@ static int fewest_workers(const ty_selection *selection)
     return (int)workers;
 }
 
+ty_status ty_selection_check(ty_selection *selection)
+{
+    if (selection->open_readers == 0)
+        return TY_OK;
+    ty_context *context = selection->x->context;
+    const int64_t workers =
+        ty_min(fewest_workers(selection), ty_workers_for(context, selection->picked, 1));
+    TY_TRY(ty_parallel(context, (int)workers, ty_ceil_div(selection->picked, TY_BLOCK), find_piece,
+                       selection));
+    return ty_selection_verdict(selection);
+}
+
 static void close_readers(ty_selection *selection)
 {
     while (selection->open_readers > 0)
@@ -287,9 +301,7 @@ ty_status ty_selection_open(ty_selection *selection, const ty_tensor *x, const t
     }
     TY_TRY(open_readers(selection, 3));
     TY_TRY(allocate_offsets(selection));
-    TY_TRY(ty_parallel(x->context, fewest_workers(selection),
-                       ty_ceil_div(selection->picked, TY_BLOCK), find_piece, selection));
-    TY_TRY(ty_selection_verdict(selection));
+    TY_TRY(ty_selection_check(selection));
     close_readers(selection);
     return TY_OK;
 }
@@ -333,8 +345,9 @@ int64_t ty_selection_tile(ty_selection *selection, int worker, ty_tile_buffer *b
     const bool contiguous = !picks_columns && ty_lattice_is_contiguous(&selection->inner);
     const int64_t full_width = picks_columns ? selection->picked : selection->inner.size;
     const int64_t row = start / full_width;
-    const int64_t column = start % full_width;
+    const int64_t column = start - row * full_width;
     ty_tile *tile = &buffer->tile;
+    tile->far = selection->x->size * ty_dtype_bytes(selection->x->dtype) > NEAR_BYTES;
     tile->width = ty_min(ty_min(most, full_width - column), contiguous ? most : TY_BLOCK);
     tile->height = tile->width < full_width ? 1 : ty_min(most / full_width, TY_BLOCK);
     if (picks_columns) {

@@ -40,11 +40,17 @@ typedef struct {
 /* Checks everything but the keys' values and shapes. */
 ty_status ty_check_keys(ty_context *context, const ty_tensor *x, const ty_keys *keys);
 
-/* `x` is stored, and the keys are checked. Unless `lazily`, this reads the keys and refuses bad
- * positions now; otherwise ty_selection_verdict does, after the tiles. Close it even on failure. */
+/* `x` is stored, and the keys are checked. Close the selection even on failure. With `lazily`,
+ * tiles may read the keys as they go, and a bad position is then refused by one of the next two. */
 ty_status ty_selection_open(ty_selection *selection, const ty_tensor *x, const ty_keys *keys,
                             bool lazily);
+
+/* Before the tiles, at the cost of reading the keys twice. */
+ty_status ty_selection_check(ty_selection *selection);
+
+/* After the tiles. */
 ty_status ty_selection_verdict(ty_selection *selection);
+
 void ty_selection_close(ty_selection *selection);
 
 typedef struct {

@@ -87,11 +87,21 @@ def put_along(x, p, source, axis, add):
 for option, axis in ("", None), ("axis = 1,", 0), ("axis = -1,", -1):
     inputs = {"p": positions(axis, (2, 5)), "shapes": FILLED}
     case(f"ty.take(a, p, {{ {option} }})", f"np.take(a, z(p), {axis})", **inputs)
-    for name, more, add in ("put", "", 0), ("put", "add = true", 1), ("scatter", "", 0), ("scatter_add", "", 1):
+    for name, more, add in (
+        ("put", "", 0),
+        ("put", "add = true", 1),
+        ("scatter", "", 0),
+        ("scatter_add", "", 1),
+    ):
         lua = f"ty.{name}(a, p, b:take(p, {{ {option} }}), {{ {option} {more} }})"
         case(lua, f"put(a, p, b, {axis}, {add})", **inputs, **({} if add else {"dtypes": WIDTHS}))
 for dtype in INTEGERS + ["float16", "float64"]:
-    case(f'a:take(ty.tensor({{ 3, 1, 7 }}, "{dtype}"))', "a[[2, 0, 6]]", dtypes=["int8"], shapes=[(7,)])
+    case(
+        f'a:take(ty.tensor({{ 3, 1, 7 }}, "{dtype}"))',
+        "a[[2, 0, 6]]",
+        dtypes=["int8"],
+        shapes=[(7,)],
+    )
 
 for axis in range(3):
     inputs = {"p": lines(axis), **CUBE}
@@ -121,4 +131,8 @@ case("ty.nonzero(a)", "[p + 1 for p in np.nonzero(a)]")
 case("ty.argwhere(a)", "np.argwhere(a) + 1")
 case("ty.count_nonzero(a)", "np.int64(np.count_nonzero(a))")
 case("ty.count_nonzero(a, { axis = 2, keepdims = true })", "np.count_nonzero(a, 1, keepdims=True)")
-case("return ty.map(a, function(v) return v / 3 end)", "(a.astype(float) / 3).astype(a.dtype)", dtypes=["float32", "float64"])
+case(
+    "return ty.map(a, function(v) return v / 3 end)",
+    "(a.astype(float) / 3).astype(a.dtype)",
+    dtypes=["float32", "float64"],
+)

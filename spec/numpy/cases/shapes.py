@@ -1,4 +1,3 @@
-import numpy as np
 from harness import CUBES, MATRICES, VECTORS, case, no_counterpart
 
 WIDTHS = ["bool", "int8", "float16", "float32", "int64"]
@@ -28,7 +27,9 @@ moves("ty.flip(a, { axis = 2 })", "np.flip(a, 1)")
 moves("ty.broadcast_to(a, { 2, 5, 3 })", "np.broadcast_to(a, (2, 5, 3))")
 PAIRS = [[(), (3,)], [(4, 1), (3,)], [(0, 1), (2, 1, 5)], [(2,), (3,)]]
 moves("{ ty.broadcast_arrays(a, b) }", "np.broadcast_arrays(a, b)", shapes=PAIRS)
-moves("ty.broadcast_shapes(a.shape, b.shape)", "np.broadcast_shapes(a.shape, b.shape)", shapes=PAIRS)
+moves(
+    "ty.broadcast_shapes(a.shape, b.shape)", "np.broadcast_shapes(a.shape, b.shape)", shapes=PAIRS
+)
 windows = "np.lib.stride_tricks.sliding_window_view"
 moves("ty.sliding_window_view(a, { 2, 3 })", f"{windows}(a, (2, 3))")
 moves("a:sliding_window_view(3, { axis = -1, step = 2 })", f"{windows}(a, 3, -1)[..., ::2, :]")
@@ -52,6 +53,13 @@ moves("ty.tile(a, { 2, 1, 2 })", "np.tile(a, (2, 1, 2))")
 moves("ty.tile(a, { 0, 1 })", "np.tile(a, (0, 1))")
 moves('ty["repeat"](a, 3)', "np.repeat(a, 3)")
 moves('ty["repeat"](a, 2, { axis = 1 })', "np.repeat(a, 2, 0)", shapes=RANKED)
+moves(
+    'ty["repeat"](a, n, { axis = -1 })',
+    "np.repeat(a, n, -1)",
+    shapes=RANKED,
+    n=lambda rng, x: rng.integers(0, 4, x.shape[-1]),
+)
+no_counterpart("repeat")  # the cases above, where the name is not written as a field
 AXES = [[(2,), (3,), (4,)], [(0,), (1,), (2,)]]
 moves("{ ty.meshgrid({ a, b, c }) }", "np.meshgrid(a, b, c)", shapes=AXES)
 moves(
@@ -60,7 +68,11 @@ moves(
     shapes=AXES,
 )
 
-moves("ty.pad(a, { 2, 1 }, { constant_values = 1 })", "np.pad(a, (2, 1), constant_values=1)", shapes=RANKED)
+moves(
+    "ty.pad(a, { 2, 1 }, { constant_values = 1 })",
+    "np.pad(a, (2, 1), constant_values=1)",
+    shapes=RANKED,
+)
 for mode in "constant", "edge", "reflect", "symmetric", "wrap":
     option = f'{{ mode = "{mode}" }}'
     moves(f"ty.pad(a, 1, {option})", f'np.pad(a, 1, "{mode}")', shapes=RANKED)
