@@ -2,7 +2,7 @@
 --- hosts' states never load this module.
 local ffi = require("ffi")
 local handles = require("tycho.handles")
-require("tycho.tensor")
+local native = require("tycho.native")
 
 local load, loadfile = load, loadfile
 local int64, uint64 = ffi.typeof("int64_t"), ffi.typeof("uint64_t")
@@ -100,9 +100,11 @@ local function box_integer(address)
   return ffi.cast("const int64_t *", address)[0]
 end
 
---- A tensor's slot, -1 for an integer that int64_t holds, or -2.
+--- A tensor's slot, -1 for an integer that int64_t holds, or -2. A deferred tensor is computed here,
+--- under the script's limits.
 local function inspect(cdata)
   if handles.is_tensor(cdata) then
+    native.eval(cdata)
     return cdata._slot
   end
   return (ffi.istype(int64, cdata) or ffi.istype(uint64, cdata) and cdata < 2 ^ 63) and -1 or -2

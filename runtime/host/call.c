@@ -197,7 +197,9 @@ static int call_host(lua_State *lua)
     const ty_level outer = state->level;
     state->level = (ty_level){lua, count};
     ty_lua_value result = {.type = TY_LUA_NIL};
+    ty_watch_hand_over(state, false);
     const char *problem = host->function(state, host->data, count, arguments, &result);
+    ty_watch_hand_over(state, true);
     state->level = outer;
     state->result_count = 0;
     state->error = "";

@@ -67,7 +67,9 @@ ty_status ty_enter(ty_state *state, ty_body body, const void *data)
     if (state->depth == 0)
         ty_watch_begin(state);
     state->depth++;
+    ty_watch_hand_over(state, true);
     const int outcome = lua_pcall(lua, 0, LUA_MULTRET, handler);
+    ty_watch_hand_over(state, false);
     state->error = "";
     const ty_status status = outcome == 0 ? TY_OK : record_failure(state, lua, outcome);
     if (--state->depth == 0)

@@ -55,11 +55,18 @@ static void share_memory(ty_state *state)
     const int64_t limit = state->options.memory_limit;
     const int64_t used = used_bytes(state);
     watch->reported_bytes = watch->lua_bytes;
-    ty_set(state->context, TY_MEMORY_LIMIT,
-           limit > watch->lua_bytes ? limit - watch->lua_bytes : 1);
+    const int64_t share = limit > watch->lua_bytes ? limit - watch->lua_bytes : 1;
+    ty_set(state->context, TY_MEMORY_LIMIT, watch->in_script ? share : 0);
     if (used <= limit)
         watch->tolerated_bytes = limit;
     watch->over_limit = used > watch->tolerated_bytes;
+}
+
+void ty_watch_hand_over(ty_state *state, bool to_script)
+{
+    state->watch.in_script = to_script;
+    if (state->options.memory_limit)
+        share_memory(state);
 }
 
 /* An allocator cannot collect garbage, so it lets Lua pass the limit and calls for a look. It
@@ -70,7 +77,7 @@ static void *allocate(void *data, void *block, size_t old_size, size_t size)
     ty_watch *watch = &state->watch;
     const int64_t limit = state->options.memory_limit;
     const int64_t growth = (int64_t)size - (int64_t)old_size;
-    if (limit && growth > 0 && state->depth > 0 &&
+    if (limit && growth > 0 && watch->in_script &&
         (growth > limit || used_bytes(state) + growth > 2 * limit))
         return NULL;
     void *result = watch->allocate(watch->allocator, block, old_size, size);
@@ -201,8 +208,6 @@ void ty_watch_install(ty_state *state)
         1024L * lua_gc(state->lua, LUA_GCCOUNT, 0) + lua_gc(state->lua, LUA_GCCOUNTB, 0);
     lua_setallocf(state->lua, allocate, state);
     watch->tolerated_bytes = state->options.memory_limit;
-    if (state->options.memory_limit)
-        share_memory(state);
     look_after(state, INTERVAL);
 }
 

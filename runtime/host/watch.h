@@ -24,6 +24,7 @@ typedef struct {
     int64_t lua_bytes, reported_bytes;
     int64_t tolerated_bytes; /* the limit, or more while live data are known to be above it */
     bool over_limit;
+    bool in_script;
 } ty_watch;
 
 void ty_watch_install(ty_state *state);
@@ -32,6 +33,10 @@ void ty_watch_remove(ty_state *state);
 /* Bracket the outermost call. */
 void ty_watch_begin(ty_state *state);
 void ty_watch_end(ty_state *state);
+
+/* The memory limit refuses nothing to the host's own code, which cannot collect a script's garbage.
+ */
+void ty_watch_hand_over(ty_state *state, bool to_script);
 
 /* After the outermost call: frees what it left of memory past the limit. */
 void ty_watch_reclaim(ty_state *state, ty_status outcome);

@@ -273,8 +273,16 @@ static void the_memory_limit_covers_lua_and_tensors_but_not_garbage(void)
     RUN_FAILS(state, "local a = require('ffi').new('char[?]', 8 * 2^20) return #a",
               TY_OUT_OF_MEMORY, "memory limit");
 
+    RUN_FAILS(state, "return ty.ones({ 2000, 1 }) + ty.ones({ 2000 })", TY_OUT_OF_MEMORY, "memory");
+
+    ty_tensor *own;
+    RUN(state, "tensor = nil");
+    CHECK(ty_new(ty_state_context(state), &own, TY_INT8, 1, (int64_t[]){10 << 20}, NULL) == TY_OK);
+    RUN_FAILS(state, "ty.zeros({ 2^20 })", TY_OUT_OF_MEMORY, "out of memory");
+    ty_release(own);
+
     RUN_FAILS(state, "while true do chain = { chain } end", TY_OUT_OF_MEMORY, "memory limit");
-    RUN(state, "chain, tensor = nil, nil");
+    RUN(state, "chain = nil");
     RUN(state, "ty.zeros({ 2^20 })");
     check_usable(state);
     ty_state_free(state);
