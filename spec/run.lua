@@ -9,4 +9,9 @@ package.cpath = package.cpath
 -- Busted replaces the FFI's declaring functions with memoised ones, so the binding loads first.
 require("tycho.native")
 require("spec.support").executable = arg[-1]
-require("busted.runner")({ standalone = false })
+
+-- Embedded, busted reports failures by raising nil.
+local passed, problem = pcall(require("busted.runner"), { standalone = false })
+if not passed then
+  error(problem or "some specs failed", 0)
+end

@@ -1,0 +1,20 @@
+local support = require("spec.support")
+local ty = require("tycho")
+
+describe("scripts/examples/summarise.lua", function()
+  it("summarises a file, leaving NaN and infinity out of the moments", function()
+    local path = support.scratch_directory(finally) .. "/values.npy"
+    ty.save(path, ty.tensor({ 2, 4, 4, 4, 5, 5, 7, 9, 0 / 0, math.huge }, "float32"))
+    local status, output = support.shell("tycho scripts/examples/summarise.lua " .. path)
+    assert.equal(0, status)
+    assert.matches("mean 5  std 2\nmin 2  max 9\nNaN 1  infinite 1\n", output, 1, true)
+    assert.matches("3.75 to +4.333 +3 #+\n", output)
+    assert.matches("%-3 to %-1 +1\n +%-1 to 1 +5\n +1 to 3 +2\n", output)
+  end)
+
+  it("needs no file", function()
+    local status, output = support.shell("tycho scripts/examples/summarise.lua")
+    assert.equal(0, status)
+    assert.matches("float32 [1000, 1000]", output, 1, true)
+  end)
+end)
