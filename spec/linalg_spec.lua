@@ -71,7 +71,18 @@ describe("solve and inv", function()
     assert_fails("inv: matrix 7000 of 9000 is singular", linalg.inv, batch)
   end)
 
-  it("accept a matrix that is only badly scaled", function()
+  it("refuse a dependent row or column at any size", function()
+    for n = 3, 60 do
+      local a = rng:integers({ n, n }, { high = 9 }):astype(n % 2 == 0 and "float64" or "float32")
+      a[n] = a[1] + a[2]
+      assert_fails("is singular", linalg.inv, a)
+      assert_fails("is singular", linalg.inv, a:transpose())
+    end
+  end)
+
+  it("accept a matrix that is only badly scaled or badly conditioned", function()
+    local hilbert = 1 / (ty.arange(10):reshape({ 10, 1 }) + ty.arange(1, 11))
+    support.assert_values({ 100 }, { linalg.inv(hilbert)[{ 1, 1 }] }, 1e-3)
     support.assert_values({ 1, 1 }, flat(linalg.solve({ { 1, 1 }, { 0, 1e-200 } }, { 2, 1e-200 })))
   end)
 end)

@@ -175,6 +175,7 @@ describe("contractions", function()
 
   it("dot follows NumPy at every rank", function()
     assert.equal(32, ty.dot({ 1, 2, 3 }, { 4, 5, 6 }):item())
+    assert_fails("dot: shapes [2] and [3] have inner sizes", ty.dot, { 1, 2 }, { 1, 2, 3 })
     assert.same({ 2, 4 }, ty.dot(2, { 1, 2 }):totable())
     assert.same(
       { { { 12, 15, 18, 21 }, { 48, 51, 54, 57 } } },

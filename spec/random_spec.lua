@@ -80,6 +80,8 @@ describe("a generator", function()
     assert.equal(1, rng.draws)
     assert.are_not.same(first, flat(rng:uniform(3)))
     assert.are_not.same(first, flat(ty.random.new(1 + 2 ^ 32):uniform(3)))
+    rng.draws = -1
+    assert_fails("draws must be at least 0", rng.uniform, rng)
     rng.draws = 0
     assert.same(first, flat(rng:uniform(3)))
   end)
@@ -90,6 +92,8 @@ describe("a generator", function()
     assert_fails("the seed must be at least 0", ty.random.new, -1)
     assert_fails("call it as rng:normal", rng.normal, { 3 })
     assert_fails("std at least 0", rng.normal, rng, 3, { std = -1 })
+    assert_fails("std must be at least 0, got -1", rng.normal, rng, 2, { std = { 1, -1 } })
+    assert_fails("normal: mean has shape [2], which", rng.normal, rng, 3, { mean = { 1, 2 } })
     assert_fails("dtype must be a float", rng.normal, rng, 3, { dtype = "int32" })
     assert_fails(
       "finite, rising range in float16",

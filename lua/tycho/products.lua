@@ -118,10 +118,10 @@ function M.dot(a, b)
   a, b = args.operand("dot", a), args.operand("dot", b)
   if not (ty.is_tensor(a) and ty.is_tensor(b)) or a.ndim == 0 or b.ndim == 0 then
     return ty.mul(a, b)
-  elseif b.ndim <= 2 then
+  elseif b.ndim <= 2 and a.shape[a.ndim] == b.shape[1] then
     return native.matmul(a, b, false, false)
   end
-  return contract("dot", a, b, { a.ndim }, { b.ndim - 1 })
+  return contract("dot", a, b, { a.ndim }, { math.max(b.ndim - 1, 1) })
 end
 
 local TENSORDOT_OPTIONS = args.allow("axes")

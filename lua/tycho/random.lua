@@ -1,6 +1,7 @@
 --- Seeded random numbers.
 local args = require("tycho.args")
 local c = require("tycho.c")
+local dispatch = require("tycho.dispatch")
 local dtypes = require("tycho.dtypes")
 local errors = require("tycho.errors")
 local ffi = require("ffi")
@@ -25,6 +26,7 @@ local function begin(name, generator, shape)
   if getmetatable(generator) ~= Generator then
     errors.raise("%s: expected a generator; call it as rng:%s(...)", name, name)
   end
+  args.integer(name, "the generator's draws", generator.draws, nil, 0)
   return type(shape) == "nil" and RANK_0 or args.shape(name, shape)
 end
 
@@ -48,9 +50,20 @@ local function integers(generator, code, shape, low, reach, distinct)
   )
 end
 
---- A parameter that varies by element, in the result's dtype and shape.
-local function spread(name, value, code, shape)
-  return native.cast(args.tensor(name, value), code):broadcast_to(shape)
+--- A parameter that varies by element, in the result's dtype.
+local function spread(what, value, code, shape)
+  value = args.tensor("normal", value)
+  for axis, size in ipairs(value.shape) do
+    local wanted = shape[axis + #shape - value.ndim]
+    if not wanted or size ~= wanted and size ~= 1 then
+      local message = "normal: %s has shape %s, which does not broadcast to %s"
+      errors.raise(message, what, errors.shape(value.shape), errors.shape(shape))
+    end
+  end
+  if what == "std" and not dispatch.is_traced(value) and value:lt(0):any():item() then
+    errors.raise("normal: std must be at least 0, got %s", value:nanmin():item())
+  end
+  return native.cast(value, code)
 end
 
 local function varies(value)
@@ -89,8 +102,8 @@ function Generator:normal(shape, opts)
   if not (varies(opts.mean) or varies(opts.std)) then
     return reals(self, C.TY_NORMAL, code, shape, mean, std)
   end
-  local centre = spread("normal", opts.mean or mean, code, shape)
-  local scale = spread("normal", opts.std or std, code, shape)
+  local centre = spread("mean", opts.mean or mean, code, shape)
+  local scale = spread("std", opts.std or std, code, shape)
   return centre + scale * reals(self, C.TY_NORMAL, code, shape, 0, 1)
 end
 

@@ -2,6 +2,7 @@
 #include <float.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <math.h>
 #include <string.h>
 
 #include "expression.h"
@@ -95,8 +96,15 @@ static ty_status measure(factor_job *job, ty_factoring factoring, const ty_tenso
     return TY_OK;
 }
 
+static int64_t size_of(const factor_job *job, char axis)
+{
+    if (axis == 'k')
+        return ty_min(job->m, job->n);
+    return axis == 'm' ? job->m : axis == 'n' ? job->n : job->columns;
+}
+
 /* A batch of column-major matrices, vectors or scalars, as `axes` spells them. It holds `source`,
- * broadcast and converted, if there is one. */
+ * broadcast and converted, if there is one. The caller releases it even after a failure. */
 static ty_status allocate(ty_tensor **result, const factor_job *job, const char *axes,
                           ty_tensor *source)
 {
@@ -105,10 +113,7 @@ static ty_status allocate(ty_tensor **result, const factor_job *job, const char 
     int ndim = job->ndim;
     int64_t size = 1;
     for (const char *axis = axes; *axis; axis++, ndim++) {
-        shape[ndim] = *axis == 'm'   ? job->m
-                      : *axis == 'n' ? job->n
-                      : *axis == 'k' ? ty_min(job->m, job->n)
-                                     : job->columns;
+        shape[ndim] = size_of(job, *axis);
         strides[ndim] = size;
         size *= shape[ndim];
     }
@@ -151,8 +156,10 @@ static ty_status prepare_results(factor_job *job, ty_tensor *b)
             job->result_bytes[i] = job->m * job->n * ty_dtype_bytes(job->task.dtype);
             continue;
         }
-        TY_TRY(allocate(&job->results[i], job, axes, factoring == TY_SOLVE ? b : NULL));
-        ty_tensor *x = job->results[i];
+        ty_tensor *x = NULL;
+        const ty_status status = allocate(&x, job, axes, factoring == TY_SOLVE ? b : NULL);
+        job->results[i] = x;
+        TY_TRY(status);
         if (x->size == 0)
             continue;
         job->result_bytes[i] = x->size / job->count * ty_dtype_bytes(x->dtype);
@@ -222,10 +229,10 @@ static ty_status run(factor_job *job, int workers)
 static ty_status factor_all(factor_job *job, bool small)
 {
     ty_factor_task *task = &job->task;
-    const ty_tensor *first = job->results[0];
+    const char *axes = factorings[task->factoring].results[0];
     task->m = (int)job->m;
     task->n = (int)job->n;
-    task->columns = first->ndim == job->ndim + 2 ? (int)first->shape[first->ndim - 1] : 0;
+    task->columns = strlen(axes) == 2 ? (int)size_of(job, axes[1]) : 0;
     const int64_t elements = job->m * job->n;
     const int64_t cost = (elements * (ty_min(job->m, job->n) + task->columns) + 256) * 4;
     job->group = ty_max(1, PIECE_COST / cost);
@@ -273,7 +280,7 @@ ty_status ty_factor(ty_context *context, ty_tensor **first, ty_tensor **second, 
     const bool small = factoring <= TY_CHOLESKY && job.n <= TY_SMALL_MATRIX;
     job.task.factoring = factoring;
     job.task.dtype = small ? TY_FLOAT64 : ty_compute_dtype(dtype);
-    job.task.noise = dtype == TY_FLOAT64 ? 4 * DBL_EPSILON : FLT_EPSILON;
+    job.task.noise = dtype == TY_FLOAT64 ? 2 * DBL_EPSILON * sqrt((double)job.n) : 2 * FLT_EPSILON;
     ty_status status = allocate(&job.a, &job, "mn", a);
     if (status == TY_OK)
         status = prepare_results(&job, b);

@@ -59,28 +59,76 @@ static void decompose(const ty_factor_task *task)
         ty_small_lu(task->a, task->integers, task->n);
 }
 
-/* Pivot k is an element less the sum of l[k, j] u[j, k]. If it is no larger than the rounding error
- * of that sum, it might as well be 0. Unlike a condition number, this ignores the scales of rows
- * and columns. No l exceeds 1, so the column alone nearly always settles it. */
-static bool is_singular(const ty_factor_task *task)
+/* The sum of |l[k, j] u[j, k]| that was taken off to leave pivot k, over that pivot. No l exceeds
+ * 1, so the column of u alone nearly always shows that this is below `enough`, and then serves. */
+static double cancellation(const ty_factor_task *task, int64_t k, double enough)
 {
     const int64_t n = task->n;
-    for (int64_t k = 0; k < n; k++) {
-        const double pivot = fabs(get(task, task->a, k + k * n));
-        double terms = 0;
+    const double pivot = fabs(get(task, task->a, k + k * n));
+    if (pivot == 0)
+        return INFINITY;
+    double terms = 0;
 #pragma omp simd reduction(+ : terms)
-        for (int64_t j = 0; j < k; j++)
-            terms += fabs(get(task, task->a, j + k * n));
-        if (pivot > task->noise * terms)
-            continue;
-        terms = 0;
-        for (int64_t j = 0; j < k; j++)
-            terms +=
-                task->noise * fabs(get(task, task->a, k + j * n) * get(task, task->a, j + k * n));
-        if (!(pivot > terms))
-            return true;
+    for (int64_t j = 0; j < k; j++)
+        terms += fabs(get(task, task->a, j + k * n));
+    if (terms < enough * pivot)
+        return 0;
+    terms = 0;
+    for (int64_t j = 0; j < k; j++)
+        terms += fabs(get(task, task->a, k + j * n) * get(task, task->a, j + k * n)) / pivot;
+    return terms;
+}
+
+/* How much pivot k magnifies relative errors in the steps before it. To first order, a change E to
+ * the matrix changes it by y E x, where y is row k of the inverse of l, and x has a 1 at k and u x
+ * is 0 above that. This is the root of the summed squares of y[i] l[i, j] u[j, m] x[m], over the
+ * pivot. */
+static double magnification(const ty_factor_task *task, int64_t k)
+{
+    const int64_t n = task->n;
+    const double pivot = get(task, task->a, k + k * n);
+    double *vector = task->work;
+    double *squares = vector + n;
+    memset(vector, 0, 2 * (size_t)n * sizeof *vector);
+    for (int64_t m = k; m >= 0; m--) {
+        const double x = m == k ? 1 : -vector[m] / get(task, task->a, m + m * n);
+        for (int64_t j = 0; j <= m; j++) {
+            const double term = get(task, task->a, j + m * n) * x;
+            vector[j] += term;
+            squares[j] += term / pivot * (term / pivot);
+        }
     }
-    return false;
+    double total = squares[k];
+    vector[k] = 1;
+    for (int64_t j = k - 1; j >= 0; j--) {
+        double y = 0;
+        double weight = 0;
+        for (int64_t i = j + 1; i <= k; i++) {
+            const double term = vector[i] * get(task, task->a, i + j * n);
+            y -= term;
+            weight += term * term;
+        }
+        vector[j] = y;
+        total += (weight + y * y) * squares[j];
+    }
+    return sqrt(total);
+}
+
+/* Whether the most doubtful pivot could be all rounding error. Unlike a condition number, this
+ * ignores the scales of rows and columns. */
+static bool is_singular(const ty_factor_task *task)
+{
+    double worst = 1 / sqrt(task->noise);
+    int64_t doubtful = -1;
+    for (int64_t k = 0; k < task->n; k++) {
+        const double lost = cancellation(task, k, worst);
+        if (lost > worst) {
+            worst = lost;
+            doubtful = k;
+        }
+    }
+    return doubtful >= 0 &&
+           (worst * task->noise >= 1 || magnification(task, doubtful) * task->noise >= 1);
 }
 
 static ty_outcome solve(const ty_factor_task *task)
@@ -186,9 +234,10 @@ void ty_measure_work(ty_factor_task *task)
 {
     const int k = (int)ty_min(task->m, task->n);
     task->integer_count = 8 * k;
-    task->work_size = 0;
-    if (task->factoring <= TY_CHOLESKY)
+    if (task->factoring <= TY_CHOLESKY) {
+        task->work_size = 4 * k; /* two vectors of float64 */
         return;
+    }
     if (task->factoring >= TY_QR && task->factoring <= TY_QR_R) {
         /* A row of blocks, which LAPACK makes 32 wide. */
         task->work_size = (int)ty_min(32 * ty_max(task->n, task->columns), INT_MAX);

@@ -15,7 +15,7 @@ typedef struct {
     const ty_routines *routines; /* NULL for plain elimination */
     int m, n;                    /* neither is 0 */
     int columns;                 /* of the first result */
-    double noise;                /* a pivot that cancels to this share of its terms counts as 0 */
+    double noise;                /* a bound on the relative error of one step of elimination */
     /* Overwritten. It is also the matrix result of TY_CHOLESKY and TY_EIGH. */
     void *a;
     /* TY_SOLVE and TY_INVERSE find their right-hand sides in the first. */
