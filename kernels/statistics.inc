@@ -147,8 +147,8 @@ CHALLENGE(challenge_max, true)
         return n;                                                                             \
     }
 GROUP(group_sum, WIDE, total + x)
-GROUP(group_min, T, IS_NAN(x) | (x < total) ? x : total)
-GROUP(group_max, T, IS_NAN(x) | (x > total) ? x : total)
+GROUP(group_min, T, (IS_NAN(x) | (x < total)) ? x : total)
+GROUP(group_max, T, (IS_NAN(x) | (x > total)) ? x : total)
 
 static const ty_typed_statistics NAME(statistics)[] = {{
 #if IS_FLOAT || BITS == 64

@@ -81,9 +81,9 @@ function M.average(x, opts)
   local dtype = dtypes.kind[x.dtype] == "float"
       and (x.dtype == weights.dtype and x.dtype or ty.result_type(x.dtype, weights.dtype))
     or "float64"
-  reduced.dtype = "float64"
-  local products = precision.as(x, precision.working(dtype)) * weights
-  return (precision.as(products:sum(reduced) / weights:sum(reduced), dtype))
+  weights = precision.as(weights, precision.working(dtype))
+  -- Means, since the sums could overflow where the answer does not.
+  return (precision.as((x * weights):mean(reduced) / weights:mean(reduced), dtype))
 end
 
 ---@class tycho.CovarianceOptions

@@ -11,7 +11,7 @@ local M = {}
 --- A reduction that gives `formula` a floating `x`, options with checked axes, and `ddof`. Other
 --- dtypes hold no NaN, and go to the plain reduction.
 ---@param name string
----@param formula fun(x: tycho.Tensor, along: table, ddof: number): tycho.Tensor
+---@param formula fun(x: tycho.Tensor, along: table, ddof: number, dtype: tycho.Dtype): tycho.Tensor
 ---@return tycho.Reduction
 local function skipping(name, formula, ...)
   local allowed, plain = args.allow("axis", "keepdims", "dtype", "out", ...), name:sub(4)
@@ -24,7 +24,7 @@ local function skipping(name, formula, ...)
     if dtypes.kind[x.dtype] ~= "float" then
       return ty[plain](x, opts)
     end
-    local result = precision.as(formula(x, along, ddof), dtype)
+    local result = precision.as(formula(x, along, ddof, dtype), dtype)
     return opts.out and args.deliver(name, opts.out, result) or result
   end
 end
@@ -47,7 +47,9 @@ local function variance(x, along, ddof)
 end
 
 --- The sum, with NaN taken as 0.
-M.nansum = skipping("nansum", total)
+M.nansum = skipping("nansum", function(x, along, _, dtype)
+  return precision.as(ty.where(x:isnan(), 0, x), dtype):sum(along)
+end)
 
 --- The product, with NaN taken as 1.
 M.nanprod = skipping("nanprod", function(x, along)
