@@ -48,6 +48,7 @@
 ---@field find_function fun(name: string): lightuserdata?, string, string, boolean Address, result, parameters, and whether it is confined to tensors.
 ---@field anchor fun(value: any, bytes: number): any, lightuserdata See runtime/host/anchors.h.
 ---@field seconds fun(): number A monotonic clock.
+---@field terminal_size fun(descriptor: integer): integer?, integer Columns and rows, if a terminal.
 ---@field module_source fun(name: string?): any A module's source; without a name, all their names.
 ---@field exporter fun(name: string?): any The module that defines `ty[name]`; without, all names.
 local host = {}

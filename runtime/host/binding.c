@@ -2,6 +2,7 @@
 
 #include <lauxlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <time.h>
 
 #include "anchors.h"
@@ -133,6 +134,16 @@ static int seconds(lua_State *lua)
     return 1;
 }
 
+static int terminal_size(lua_State *lua)
+{
+    struct winsize size;
+    if (ioctl(luaL_checkint(lua, 1), TIOCGWINSZ, &size) != 0)
+        return 0;
+    lua_pushinteger(lua, size.ws_col);
+    lua_pushinteger(lua, size.ws_row);
+    return 2;
+}
+
 /* The module tycho.host; lua/tycho/meta.lua describes it. */
 static void push_host(lua_State *lua)
 {
@@ -149,6 +160,8 @@ static void push_host(lua_State *lua)
     set_look_up(lua, "exporter", ty_embedded_exports);
     lua_pushcfunction(lua, seconds);
     lua_setfield(lua, -2, "seconds");
+    lua_pushcfunction(lua, terminal_size);
+    lua_setfield(lua, -2, "terminal_size");
 }
 
 void ty_require(lua_State *lua, const char *name)

@@ -67,3 +67,19 @@ ty_status ty_save(ty_context *context, const char *path, int64_t count, ty_tenso
     /* What went into a pipe cannot be taken back, so this must not invite a second try. */
     return status == TY_OUT_OF_MEMORY && sink.output.direct ? TY_SYSTEM_ERROR : status;
 }
+
+ty_status ty_save_bytes(ty_context *context, const char *path, const void *bytes, int64_t count)
+{
+    if (!context || !path || !*path)
+        return ty_fail(context, TY_BAD_ARGUMENT, "save: the path is empty");
+    if (count < 0 || (count > 0 && !bytes))
+        return ty_fail(context, TY_BAD_ARGUMENT, "save: the bytes are NULL or a negative number");
+    ty_place place = {context, "save", strcmp(path, "-") ? path : "standard output", NULL};
+    ty_output output;
+    ty_status status = ty_output_open(&output, &place, path, false);
+    if (status == TY_OK)
+        status = ty_output_write(&output, bytes, count);
+    status = ty_output_close(&output, status);
+    ty_place_free(&place);
+    return status;
+}

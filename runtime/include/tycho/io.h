@@ -116,4 +116,8 @@ typedef struct {
 TY_API ty_status ty_save(ty_context *context, const char *path, int64_t count,
                          ty_tensor *const *tensors, const ty_save_options *options);
 
+/* Writes bytes as they are, with the same care. */
+TY_API ty_status ty_save_bytes(ty_context *context, const char *path, const void *bytes,
+                               int64_t count);
+
 #endif
