@@ -18,4 +18,4 @@ case("ty.item(a)", "a.item()", shapes=[(), (1,), (1, 1), (0,), (2,)])
 case("ty.totable(a)", "a.tolist()", shapes=[(), (0,), (7,), (5, 3), (2, 0, 3)])
 
 no_counterpart("eval", "free", "info", "is_tensor", "keep", "memory", "scope", "set_threads")
-no_counterpart("tostring")
+no_counterpart("tostring", "plot.*")
