@@ -45,6 +45,7 @@ static void NAME(add)(void *to, const void *from, const ty_tile *tile)
     for (int64_t r = 0; r < tile->height; r++, in += width) {
         T *restrict row = (T *)to + tile->rows[r];
         if (columns) {
+#pragma GCC unroll 4
             for (int64_t c = 0; c < width; c++)
                 row[columns[c]] = SUM(row[columns[c]], in[c]);
             continue;

@@ -56,6 +56,42 @@ function M.stack(list, opts)
   return (native.concatenate(#parts, parts, axis - 1))
 end
 
+--- Joins along an axis, after `promote` has given each tensor enough of them.
+local function join_promoted(name, list, axis, promote)
+  local parts = parts_of(name, list)
+  for i, part in ipairs(parts) do
+    parts[i] = part.ndim < 2 and part:reshape(promote(part.size)) or part
+  end
+  return (native.concatenate(#parts, parts, math.min(axis, parts[1].ndim) - 1))
+end
+
+--- Joins along the first axis. A vector counts as a row.
+---@param list tycho.Value[]
+---@return tycho.Tensor
+function M.vstack(list)
+  return (join_promoted("vstack", list, 1, function(size)
+    return { 1, size }
+  end))
+end
+
+--- Joins along the second axis, or vectors end to end.
+---@param list tycho.Value[]
+---@return tycho.Tensor
+function M.hstack(list)
+  return (join_promoted("hstack", list, 2, function(size)
+    return { size }
+  end))
+end
+
+--- Joins along the second axis. A vector counts as a column.
+---@param list tycho.Value[]
+---@return tycho.Tensor
+function M.column_stack(list)
+  return (join_promoted("column_stack", list, 2, function(size)
+    return { size, 1 }
+  end))
+end
+
 --- A list of the views at each position along an axis (the first by default): the inverse of `stack`.
 ---@param x tycho.Value
 ---@param opts { axis: integer? }|integer?

@@ -1,21 +1,27 @@
 --- Borders around a tensor.
 local args = require("tycho.args")
+local c = require("tycho.c")
+local dtypes = require("tycho.dtypes")
 local errors = require("tycho.errors")
+local handles = require("tycho.handles")
 local native = require("tycho.native")
-local nested = require("tycho.nested")
 local ty = require("tycho")
 local views = require("tycho.views")
 
 ---@class tycho
 local M = {}
 
+local NO_AXES = {}
+for axis = 1, c.enums.TY_MAX_DIMS do
+  NO_AXES[axis] = -1
+end
+
 local MODES = { "constant", "edge", "reflect", "symmetric", "wrap" }
 
 --- The elements from `skipped` on (before the axis, if negative) of the axis continued without end.
---- The mode says how; `mirror` is how many of the end's elements its reflection leaves out.
 local function continuation(x, axis, skipped, length, mode)
   local size, before = x.shape[axis], skipped < 0
-  local mirror = mode == "reflect" and 1 or 0
+  local mirror = mode == "reflect" and 1 or 0 -- how many elements at an end are not reflected
   if mode == "edge" or size == 1 then
     return views.slice(x, axis, before and 0 or size - 1, length, 0)
   elseif length <= size - mirror and mode == "wrap" then
@@ -28,16 +34,65 @@ local function continuation(x, axis, skipped, length, mode)
   return ty.take(x, ty.where(phase:lt(size), phase, period - 1 + mirror - phase) + 1, axis)
 end
 
+local function filled(value, shape)
+  return (native.view(value, #shape, shape, { unpack(NO_AXES, 1, #shape) }))
+end
+
 --- The border of one side, as a view where it can be.
 local function border(x, axis, skipped, length, mode, value)
   if mode == "constant" then
     local shape = x.shape
     shape[axis] = length
-    return (ty.broadcast_to(value, shape))
+    return (filled(value, shape))
   elseif x.shape[axis] == 0 then
     errors.raise("pad: axis %d is empty, so mode '%s' has nothing to repeat", axis, mode)
   end
   return (continuation(x, axis, skipped, length, mode))
+end
+
+--- A rank-0 tensor in the dtype of `x`.
+local function fill_value(value, x)
+  if not value then
+    return (native.new(dtypes.code[x.dtype], 0, nil, nil))
+  end
+  value = ty.is_tensor(value) and value:astype(x.dtype)
+    or require("tycho.nested").to_tensor("pad", value, x.dtype)
+  if value.ndim > 0 then
+    errors.raise("pad: constant_values must be one value, got shape %s", errors.shape(value.shape))
+  end
+  return value
+end
+
+--- The widths before and after each axis, and how many axes have any.
+local function read_widths(widths, shape)
+  local per_axis = type(widths) == "table" and type(widths[1]) == "table"
+  if per_axis and #widths ~= #shape and #widths ~= 1 then
+    errors.raise("pad: %d pairs of widths for shape %s", #widths, errors.shape(shape))
+  end
+  local befores, afters, padded_axes = { 0, 0 }, { 0, 0 }, 0
+  for axis = 1, #shape do
+    local pair =
+      args.integers("pad", "a width", per_axis and (widths[axis] or widths[1]) or widths, 0)
+    if #pair ~= 1 and #pair ~= 2 then
+      errors.raise("pad: expected { before, after }, got %s", errors.shape(pair))
+    end
+    befores[axis], afters[axis] = pair[1], pair[#pair]
+    padded_axes = padded_axes + math.min(pair[1] + pair[#pair], 1)
+  end
+  return befores, afters, padded_axes
+end
+
+--- `x` written into a filled tensor, which saves a copy for each further axis. A write has no
+--- derivative, so this is not for stand-ins.
+local function framed(x, befores, afters, value)
+  local sizes, axes = views.identity(x)
+  local shape = x.shape
+  for axis = 1, #shape do
+    shape[axis] = befores[axis] + shape[axis] + afters[axis]
+  end
+  local frame = native.copy(filled(value, shape))
+  native.assign(native.view(frame, #sizes, sizes, axes, nil, befores), x)
+  return frame
 end
 
 local OPTIONS = args.allow("mode", "constant_values")
@@ -57,32 +112,24 @@ function M.pad(x, widths, opts)
   if type(value) ~= "nil" and mode ~= "constant" then
     errors.raise("pad: constant_values has no meaning in mode '%s'", mode)
   end
-  value = ty.is_tensor(value) and value:astype(x.dtype)
-    or nested.to_tensor("pad", value or 0, x.dtype)
-  if value.ndim > 0 then
-    errors.raise("pad: constant_values must be one value, got shape %s", errors.shape(value.shape))
+  value = fill_value(value, x)
+  local befores, afters, padded_axes = read_widths(widths, x.shape)
+  if
+    mode == "constant"
+    and padded_axes ~= 1
+    and handles.is_tensor(x)
+    and handles.is_tensor(value)
+  then
+    return (framed(x, befores, afters, value))
   end
-  local per_axis = type(widths) == "table" and type(widths[1]) == "table"
-  if per_axis and #widths ~= x.ndim and #widths ~= 1 then
-    errors.raise("pad: %d pairs of widths for shape %s", #widths, errors.shape(x.shape))
-  end
-  local padded = x
   for axis, size in ipairs(x.shape) do
-    local pair =
-      args.integers("pad", "a width", per_axis and (widths[axis] or widths[1]) or widths, 0)
-    if #pair ~= 1 and #pair ~= 2 then
-      errors.raise("pad: expected { before, after }, got %s", errors.shape(pair))
+    if befores[axis] + afters[axis] > 0 then
+      local head = border(x, axis, -befores[axis], befores[axis], mode, value)
+      local tail = border(x, axis, size, afters[axis], mode, value)
+      x = native.concatenate(3, { head, x, tail }, axis - 1)
     end
-    local before, after, parts = pair[1], pair[#pair], { padded }
-    if before > 0 then
-      table.insert(parts, 1, border(padded, axis, -before, before, mode, value))
-    end
-    if after > 0 then
-      table.insert(parts, border(padded, axis, size, after, mode, value))
-    end
-    padded = #parts > 1 and native.concatenate(#parts, parts, axis - 1) or padded
   end
-  return rawequal(padded, x) and native.copy(x) or padded
+  return padded_axes == 0 and native.copy(x) or x
 end
 
 return M

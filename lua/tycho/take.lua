@@ -200,6 +200,30 @@ function M.argwhere(x)
   return (ty.transpose(native.nonzero(args.tensor("argwhere", x), 1)))
 end
 
+--- Turns positions in a flattened tensor, such as `argmax` gives, into a key for its shape: a list
+--- with an int64 tensor for each axis.
+---
+---     ty.unravel_index(5, { 2, 3 }) -- 2 and 2
+---@param positions tycho.Value
+---@param shape tycho.Shape
+---@return tycho.Tensor[]
+function M.unravel_index(positions, shape)
+  local name, size, key = "unravel_index", 1, {}
+  positions, shape = positions_of(name, positions), args.shape(name, shape)
+  for _, length in ipairs(shape) do
+    size = size * length
+  end
+  -- Taking from a view of that size refuses bad positions.
+  native.gather(name, ty.broadcast_to(false, size), 0, 1, { positions }, FROM_ONE)
+  local rest = positions:astype("int64")
+  rest = ty.where(rest:lt(0), rest + size, rest - 1)
+  for axis = #shape, 1, -1 do
+    local length = math.max(shape[axis], 1)
+    key[axis], rest = rest % length + 1, rest:floor_divide(length)
+  end
+  return key
+end
+
 local COUNT_OPTIONS = args.allow("axis", "keepdims")
 
 --- How many elements are not zero, in all or along the given axes. NaN counts.

@@ -165,6 +165,14 @@ static bool locate(const ty_selection *selection, int key, int64_t *offsets, con
         ->locate[position_dtype(keys->keys[key])](offsets, positions, n, &ruler, add);
 }
 
+static const void *read_key(const ty_selection *selection, int key, int worker, int64_t start,
+                            int64_t n)
+{
+    if (selection->plain[key])
+        return selection->plain[key] + start * ty_dtype_bytes(selection->keys->keys[key]->dtype);
+    return ty_reader_block(&selection->readers[key], worker, start, n);
+}
+
 /* The offsets of a block of picked elements. */
 static bool find_offsets(ty_selection *selection, int worker, int64_t *offsets, int64_t start,
                          int64_t n)
@@ -173,7 +181,7 @@ static bool find_offsets(ty_selection *selection, int worker, int64_t *offsets, 
     if (along)
         ty_lattice_offsets(&selection->lines, selection->x->context->isa, offsets, 0, start, n);
     for (int i = 0; i < selection->keys->count; i++) {
-        const void *positions = ty_reader_block(&selection->readers[i], worker, start, n);
+        const void *positions = read_key(selection, i, worker, start, n);
         if (!locate(selection, i, offsets, positions, n, along || i > 0)) {
             atomic_store_explicit(&selection->misplaced, true, memory_order_relaxed);
             return false;
@@ -222,7 +230,7 @@ ty_status ty_selection_verdict(ty_selection *selection)
     for (int64_t start = 0; start < selection->picked; start += TY_BLOCK) {
         const int64_t n = ty_min(TY_BLOCK, selection->picked - start);
         for (int key = 0; key < selection->keys->count; key++) {
-            const char *position = ty_reader_block(&selection->readers[key], 0, start, n);
+            const char *position = read_key(selection, key, 0, start, n);
             if (locate(selection, key, offsets, position, n, false))
                 continue;
             const int64_t bytes = ty_dtype_bytes(position_dtype(selection->keys->keys[key]));
@@ -235,7 +243,7 @@ ty_status ty_selection_verdict(ty_selection *selection)
                    "%s: the positions changed while they were read", selection->keys->name);
 }
 
-static ty_status open_readers(ty_selection *selection, int64_t cost)
+static ty_status open_keys(ty_selection *selection, int64_t cost)
 {
     const ty_keys *keys = selection->keys;
     selection->walk.size = selection->picked;
@@ -245,38 +253,43 @@ static ty_status open_readers(ty_selection *selection, int64_t cost)
     for (int i = 0; i < keys->count && keys->count > 1; i++)
         TY_TRY(ty_eval(selection->x->context, keys->keys[i]));
     for (int i = 0; i < keys->count; i++) {
-        const ty_dtype dtype = position_dtype(keys->keys[i]);
-        TY_TRY(ty_reader_open(&selection->readers[i], &selection->walk, 1, &keys->keys[i], &dtype,
-                              cost));
-        selection->open_readers++;
+        ty_tensor *key = keys->keys[i];
+        const ty_dtype dtype = position_dtype(key);
+        const bool plain =
+            key->storage && key->row_major && key->dtype == dtype && key->size == selection->picked;
+        selection->plain[i] = plain ? ty_data(key) : NULL;
+        if (!plain)
+            TY_TRY(ty_reader_open(&selection->readers[i], &selection->walk, 1, &key, &dtype, cost));
+        selection->open_keys++;
     }
     return TY_OK;
 }
 
-static int fewest_workers(const ty_selection *selection)
+/* As many of `workers` as the keys' readers can serve. */
+static int served_workers(const ty_selection *selection, int64_t workers)
 {
-    int64_t workers = TY_MAX_THREADS;
-    for (int i = 0; i < selection->open_readers; i++)
-        workers = ty_min(workers, selection->readers[i].workers);
+    for (int i = 0; i < selection->open_keys; i++)
+        if (!selection->plain[i])
+            workers = ty_min(workers, selection->readers[i].workers);
     return (int)workers;
 }
 
 ty_status ty_selection_check(ty_selection *selection)
 {
-    if (selection->open_readers == 0)
+    if (selection->open_keys == 0)
         return TY_OK;
     ty_context *context = selection->x->context;
-    const int64_t workers =
-        ty_min(fewest_workers(selection), ty_workers_for(context, selection->picked, 1));
-    TY_TRY(ty_parallel(context, (int)workers, ty_ceil_div(selection->picked, TY_BLOCK), find_piece,
+    const int workers = served_workers(selection, ty_workers_for(context, selection->picked, 1));
+    TY_TRY(ty_parallel(context, workers, ty_ceil_div(selection->picked, TY_BLOCK), find_piece,
                        selection));
     return ty_selection_verdict(selection);
 }
 
-static void close_readers(ty_selection *selection)
+static void close_keys(ty_selection *selection)
 {
-    while (selection->open_readers > 0)
-        ty_reader_close(&selection->readers[--selection->open_readers]);
+    while (selection->open_keys > 0)
+        if (!selection->plain[--selection->open_keys])
+            ty_reader_close(&selection->readers[selection->open_keys]);
 }
 
 ty_status ty_selection_open(ty_selection *selection, const ty_tensor *x, const ty_keys *keys,
@@ -286,7 +299,7 @@ ty_status ty_selection_open(ty_selection *selection, const ty_tensor *x, const t
     selection->keys = keys;
     selection->picked = 0;
     selection->offsets = NULL;
-    selection->open_readers = 0;
+    selection->open_keys = 0;
     atomic_init(&selection->misplaced, false);
     if (keys->keys[0]->dtype == TY_BOOL)
         return open_mask(selection, keys->keys[0]);
@@ -295,20 +308,20 @@ ty_status ty_selection_open(ty_selection *selection, const ty_tensor *x, const t
     if (selection->picked == 0)
         return TY_OK;
     if (lazily && selection->outer.size == 1 && selection->size > 0) {
-        TY_TRY(open_readers(selection, MOVE_COST * selection->inner.size));
-        selection->workers = fewest_workers(selection);
+        TY_TRY(open_keys(selection, MOVE_COST * selection->inner.size));
+        selection->workers = served_workers(selection, selection->workers);
         return TY_OK;
     }
-    TY_TRY(open_readers(selection, 3));
+    TY_TRY(open_keys(selection, 3));
     TY_TRY(allocate_offsets(selection));
     TY_TRY(ty_selection_check(selection));
-    close_readers(selection);
+    close_keys(selection);
     return TY_OK;
 }
 
 void ty_selection_close(ty_selection *selection)
 {
-    close_readers(selection);
+    close_keys(selection);
     ty_free(selection->x->context, selection->offsets,
             selection->picked * (int64_t)sizeof(int64_t));
 }

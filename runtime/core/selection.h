@@ -32,7 +32,9 @@ typedef struct {
     ty_walk walk; /* of the positions */
     int64_t picked;
     int64_t *offsets; /* of all the picked elements, or NULL if tiles find their own */
-    int open_readers;
+    int open_keys;
+    const char
+        *plain[TY_MAX_DIMS]; /* a key's memory if it serves as it is; otherwise it has a reader */
     ty_reader readers[TY_MAX_DIMS];
     atomic_bool misplaced;
 } ty_selection;

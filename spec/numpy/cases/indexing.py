@@ -128,6 +128,13 @@ case(
 )
 
 case("ty.nonzero(a)", "[p + 1 for p in np.nonzero(a)]")
+case(
+    "ty.unravel_index(p, a.shape)",
+    "[k + 1 for k in np.unravel_index(z(p) % a.size, a.shape)]",
+    dtypes=["int8"],
+    shapes=FILLED,
+    p=positions(None, (2, 5)),
+)
 case("ty.argwhere(a)", "np.argwhere(a) + 1")
 case("ty.count_nonzero(a)", "np.int64(np.count_nonzero(a))")
 case("ty.count_nonzero(a, { axis = 2, keepdims = true })", "np.count_nonzero(a, 1, keepdims=True)")

@@ -42,6 +42,9 @@ for axis in 1, 2, -1:
     python = axis - (axis > 0)
     moves(f"ty.stack({{ a, b, c }}, {{ axis = {axis} }})", f"np.stack([a, b, c], {python})")
     moves(f"ty.unstack(a, {{ axis = {axis} }})", f"np.unstack(a, axis={python})", shapes=CUBES)
+for name in "vstack", "hstack", "column_stack":
+    shapes = [(), (0,), (3,), (2, 3), (2, 3, 4), [(3,), (3, 3)]]
+    moves(f"ty.{name}({{ a, b }})", f"np.{name}([a, b])", shapes=shapes)
 moves("ty.split(a, 5, { axis = -1 })", "np.split(a, 5, -1)", shapes=RANKED)
 moves("ty.split(a, { 1, 1, -1 })", "np.split(a, [1, 1, -1])", shapes=FILLED[1:])
 moves("ty.array_split(a, 3)", "np.array_split(a, 3)", shapes=RANKED)
@@ -73,6 +76,7 @@ moves(
     "np.pad(a, (2, 1), constant_values=1)",
     shapes=RANKED,
 )
+moves("ty.pad(a, 0)", "np.pad(a, 0)", shapes=RANKED)
 for mode in "constant", "edge", "reflect", "symmetric", "wrap":
     option = f'{{ mode = "{mode}" }}'
     moves(f"ty.pad(a, 1, {option})", f'np.pad(a, 1, "{mode}")', shapes=RANKED)
