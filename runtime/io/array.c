@@ -50,16 +50,16 @@ static layout next_layout(const ty_source *source, const ty_entry *entry)
 {
     layout next = {.ndim = entry->ndim, .size = ty_entry_size(entry)};
     int64_t stride = 1;
-    for (int i = 0; i < entry->ndim; i++) {
+    for (int i = 0; i < next.ndim; i++) {
         const int axis = entry->column_major ? i : entry->ndim - 1 - i;
         next.shape[axis] = entry->shape[axis];
         next.strides[axis] = stride;
         stride *= entry->shape[axis];
     }
-    if (source->chunk == 0 || next.size <= source->chunk)
+    if (source->chunk == 0 || next.ndim == 0 || next.size <= source->chunk)
         return next;
     const int slowest = entry->column_major ? entry->ndim - 1 : 0;
-    const int64_t slice = next.strides[slowest];
+    const int64_t slice = next.size / next.shape[slowest];
     const int64_t most = ty_min(source->chunk, next.size - source->offset);
     if (slice > source->chunk)
         return (layout){1, most, {most}, {1}};

@@ -76,6 +76,23 @@ describe("CSV", function()
     refuses("line 1 holds a zero byte", "\255\254a\0,\0b\0")
   end)
 
+  it("asks about rows of units and totals", function()
+    refuses("line 2 could be a row of units", "t,v\ns,m/s\n1,2\n")
+    refuses("line 2 could be a row of units", "t,v\n,[kg]\n1,2\n")
+    reads("t int64 1 | v int64 2", "t,v\ns,m/s\n1,2\n", { units = true })
+    reads("t text <s> <1> | v text <m> <2>", "t,v\ns,m\n1,2\n", { units = false })
+    local summed = "k,v\na,1\nb,2\nTotal,3\n\n"
+    refuses("line 4: this could be a row of totals", summed)
+    reads("k text <a> <b> | v int64 1 2", summed, { totals = true })
+    reads("v int64 1 2 3", summed, { totals = false, names = { "v" } })
+  end)
+
+  it("finds a single column below a title", function()
+    for _, top in ipairs({ "sep=;\n", "My report\n\n", 'My report\n""\n' }) do
+      reads("v int64 1 2", top .. "v\n1\n2\n")
+    end
+  end)
+
   it("reads quotes, missing cells, bools and dates", function()
     reads(
       's text <a,"b"\nc> <5" disk> <"Hi" you> <> <NA>',
@@ -85,7 +102,8 @@ describe("CSV", function()
       "a float64 1 nan nan nan -inf | b int64 1 2 3 4 5",
       "a,b\n1,1\n,2\nNA,3\n#N/A,4\n-inf,5\n"
     )
-    reads("a float64 1 nan nan", "a\n1\n-999\n?\n", { missing = { "-999", "?" } })
+    reads("a float64 1 nan nan", "a\n1\n-999\nlost\n", { missing = { "-999", "lost" } })
+    reads("a float64 1 nan nan | b text <-> <?> <->", "a,b\n1,-\n-,?\n#DIV/0!,-\n")
     reads(
       "a bool true false | d text <01/02/2024> <2024-01-02>",
       "a,d\nTRUE,01/02/2024\nfalse,2024-01-02\n"
@@ -221,7 +239,7 @@ describe("CSV", function()
 
     it("reads back as it was", function()
       -- stylua: ignore
-      local bits = { "", "'", "=", "-", "1", "007", ".", ",", ";", "|", " ", "\t", '"', "\n", "\r", "#", "a", "NA", "true", "é" }
+      local bits = { "", "'", "=", "-", "1", "007", ".", ",", ";", "|", " ", "\t", '"', "\n", "\r", "#", "a", "NA", "true", "é", "Total", "(", "sep=" }
       local numbers = { 0, -0.5, 1.234, 1e22, 2 ^ 63, 5e-324, 1 / 3, 0 / 0, -1 / 0, 2024, 1 }
       local dialects = { {}, { separator = ";" }, { decimal = "," }, { separator = "\t" } }
       local function pick(list)

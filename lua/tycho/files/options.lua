@@ -17,6 +17,8 @@ M.FORMATS = { "npy", "npz", "safetensors", "csv" }
 ---@field separator string? CSV: one character; " " means any run of blanks.
 ---@field decimal "."|","? CSV: the decimal mark.
 ---@field header boolean? CSV: whether the first row names the columns.
+---@field units boolean? CSV: whether a row of units, to be left out, follows the header.
+---@field totals boolean? CSV: whether rows that start with "Total" are sums, to be left out.
 ---@field skip integer? CSV: how many lines precede the table.
 ---@field missing string[]? CSV: more spellings of a missing number.
 ---@field ragged "error"|"fill"|"skip"? CSV: what to do with a row of another width.
@@ -28,7 +30,7 @@ M.FORMATS = { "npy", "npz", "safetensors", "csv" }
 function M.allow(...)
   -- stylua: ignore
   return args.allow("format", "names", "separator", "decimal", "header", "skip", "missing",
-    "ragged", "dtypes", ...)
+    "units", "totals", "ragged", "dtypes", ...)
 end
 
 --- A string that C can take.
@@ -109,7 +111,8 @@ end
 ---@return any
 ---@return table
 function M.for_open(name, opts)
-  local out, kept = ffi.new("ty_open_options"), { opts } --[[@as any]]
+  local out = ffi.new("ty_open_options") --[[@as any]]
+  local kept = { opts }
   out.operation = name
   if not next(opts) then
     return out, kept
@@ -121,9 +124,10 @@ function M.for_open(name, opts)
   end
   local csv = out.csv
   csv.separator, csv.decimal = M.marks(name, opts)
-  if type(opts.header) ~= "nil" then
-    csv.header = args.boolean(name, "header", opts.header) and C.TY_HEADER_PRESENT
-      or C.TY_HEADER_ABSENT
+  for _, kind in ipairs({ "header", "units", "totals" }) do
+    if type(opts[kind]) ~= "nil" then
+      csv[kind] = args.boolean(name, kind, opts[kind]) and C.TY_PRESENT or C.TY_ABSENT
+    end
   end
   csv.skips, csv.skip = type(opts.skip) ~= "nil", args.integer(name, "skip", opts.skip, 0, 0)
   csv.ragged = position(name, "ragged", opts.ragged or "error", { "error", "fill", "skip" }) - 1

@@ -89,7 +89,8 @@ local OPTIONS = args.allow("format", "names", "metadata", "compress", "separator
 function M.save(path, value, opts)
   options.text("save", "the path", path)
   opts = args.options("save", opts, OPTIONS)
-  local settings, metadata = ffi.new("ty_save_options"), {} --[[@as any]]
+  local settings = ffi.new("ty_save_options") --[[@as any]]
+  local metadata = {}
   settings.format = options.format("save", opts)
   settings.compress = args.boolean("save", "compress", opts.compress)
   settings.separator, settings.decimal = options.marks("save", opts)

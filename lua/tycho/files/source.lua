@@ -13,7 +13,6 @@ local M = {}
 M.KIND = "tycho.kind"
 
 local opened = ffi.new("ty_file *[1]")
-local in_use = {} -- holds what C is reading, which compiled code would drop early
 
 --- A `ty_file *`. Give it to `close`, or leave it to the collector.
 ---@param name string
@@ -22,11 +21,11 @@ local in_use = {} -- holds what C is reading, which compiled code would drop ear
 ---@param chunk integer
 ---@return any
 function M.open(name, path, opts, chunk)
-  local settings
-  settings, in_use[1] = options.for_open(name, opts)
+  local settings, kept = options.for_open(name, opts)
+  M.in_use = kept -- compiled code would drop a local while C reads it
   settings.chunk, settings.survey = chunk, name == "contents"
   native.open(opened, options.text(name, "the path", path), settings)
-  in_use[1] = nil
+  M.in_use = nil
   return ffi.gc(opened[0], c.functions.close)
 end
 

@@ -40,10 +40,12 @@ typedef struct {
     ty_dtype dtype; /* or TY_TEXT */
 } ty_column_type;
 
+/* Whether a CSV file has rows of some kind. A guess that is in doubt fails. */
+typedef int32_t ty_presence;
 enum {
-    TY_HEADER_GUESSED,
-    TY_HEADER_PRESENT,
-    TY_HEADER_ABSENT
+    TY_GUESSED,
+    TY_PRESENT,
+    TY_ABSENT
 };
 
 enum {
@@ -56,7 +58,10 @@ enum {
 typedef struct {
     char separator; /* ' ' stands for any run of spaces and tabs */
     char decimal;
-    int32_t header, ragged;
+    ty_presence header;
+    ty_presence units;  /* a row below the header, which is left out */
+    ty_presence totals; /* rows that start with "Total", which are left out */
+    int32_t ragged;
     bool skips;
     int64_t skip; /* with `skips`, exactly this many lines precede the table */
     int64_t missing_count;

@@ -113,6 +113,7 @@ static ty_facts last_facts(const sample *s)
 typedef struct {
     bool names_values; /* text stands above a column without any */
     bool has_values;
+    int units;       /* cells that could be the units of values below; -1 if one cannot */
     bool has_labels; /* its numbers could be names: years, or 0, 1, 2, ... */
 } comparison;
 
@@ -153,8 +154,10 @@ static comparison compare_with_below(const sample *s, int index)
             result.has_values |= are_dates(&top, &cell);
         }
         const ty_facts values = TY_IS_NUMBER | TY_IS_BOOL;
-        result.names_values |=
-            (value.facts & TY_IS_TEXT) && (facts & values) && !(facts & TY_IS_TEXT);
+        const bool over_values = (facts & values) && !(facts & TY_IS_TEXT);
+        result.names_values |= (value.facts & TY_IS_TEXT) && over_values;
+        if ((value.facts & TY_IS_TEXT) && result.units >= 0) /* "[kg]" is enough by itself */
+            result.units = top.quoted || !over_values ? -1 : result.units + 1 + !!strchr("[(", *top.begin);
         result.has_values |= (value.facts & values) != 0;
         if (value.facts & TY_IS_NUMBER) {
             years &= is_year(&value) && !over_years;
@@ -222,7 +225,13 @@ static void choose_separator(sample *best, char newline, const char *begin, cons
 
 static bool follows_gap(const sample *s, int index)
 {
-    return index > 0 && ty_pass_empty_row(&s->syntax, s->rows[index - 1].end);
+    if (index == 0)
+        return false;
+    const ty_row *above = &s->rows[index - 1];
+    /* A spreadsheet of one column writes its empty row as "". The text above must be a sentence. */
+    if (s->cells == 1 && index > 1 && strncmp(above->begin, "\"\"", 2) == 0 && above->end - above->begin <= 4)
+        return *s->rows->begin != '"' && memchr(s->rows->begin, ' ', (size_t)(s->rows->end - s->rows->begin));
+    return ty_pass_empty_row(&s->syntax, above->end);
 }
 
 static int64_t widest_reach(const sample *s, int first)
@@ -294,19 +303,39 @@ static bool may_be_one_column(const sample *s, int first)
     return possible;
 }
 
+static ty_status pass_units(ty_layout *layout, const ty_place *place, const sample *s, int index,
+                            ty_presence units, int64_t header_line)
+{
+    if (index == s->count || units == TY_ABSENT || s->rows[index].fault)
+        return TY_OK;
+    if (units == TY_PRESENT) {
+        layout->body = s->rows[index].end;
+        return TY_OK;
+    }
+    const comparison compared = compare_with_below(s, index);
+    if (compared.has_values || compared.units < 2)
+        return TY_OK;
+    return ty_bad_file(place,
+                       "line %" PRId64 " could be a row of units; leave it out with the option "
+                       "units = true, or keep it with false",
+                       header_line + ty_count_lines(s->syntax.newline, layout->header, s->rows[index].begin));
+}
+
 static ty_status place_header(ty_layout *layout, const ty_place *place, const sample *s, int first,
                               const ty_csv_options *options, int64_t line)
 {
     const ty_row *row = &s->rows[first];
     const comparison compared = compare_with_below(s, first);
-    const bool guessed = options->header == TY_HEADER_GUESSED;
-    const bool named = guessed ? is_header(compared) : options->header == TY_HEADER_PRESENT;
+    const bool guessed = options->header == TY_GUESSED;
+    const bool named = guessed ? is_header(compared) : options->header == TY_PRESENT;
     layout->header = named ? row->begin : NULL;
     layout->body = named ? row->end : row->begin;
     if (named && row->fault)
         return ty_bad_file(place, "line %" PRId64 ": a quote in the header is not closed properly",
                            line);
-    if (named || !guessed)
+    if (named)
+        return pass_units(layout, place, s, first + 1, options->units, line);
+    if (!guessed)
         return TY_OK;
     if (compared.has_labels)
         return ty_bad_file(place,
@@ -332,6 +361,13 @@ ty_status ty_find_layout(ty_layout *layout, const ty_place *place, const char *b
     ty_syntax_init(&s.syntax, ',', newline);
     for (int64_t line = 0; options->skips && line < options->skip && at < end; line++)
         at = ty_next_line(&s.syntax, at, end);
+    ty_csv_options declared = *options;
+    if (!options->skips && end - at > 5 && memcmp(at, "sep=", 4) == 0 && strchr(",;|\t", at[4]) &&
+        strchr("\r\n", at[5])) { /* Excel's way to state the separator */
+        declared.separator = options->separator ? options->separator : at[4];
+        options = &declared;
+        at = ty_next_line(&s.syntax, at, end);
+    }
     choose_separator(&s, newline, at, end, options);
     if (s.count == 0)
         return ty_bad_file(place, "it holds no table");

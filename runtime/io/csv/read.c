@@ -82,6 +82,7 @@ static ty_status guess_types(ty_table *table)
         column->seen |= column->keeping == TY_KEEP_SPAN ? TY_IS_TEXT : 0;
         column->keeping = column->selected ? column->keeping : TY_KEEP_NOTHING;
     }
+    table->starts_with_text = first->seen & TY_IS_TEXT;
     ty_settle_types(table, false);
     return TY_OK;
 }
@@ -160,7 +161,7 @@ static ty_status open_csv(ty_source *source, const ty_open_options *options)
     ty_table *table = source->state = ty_place_alloc(&source->place, 1, sizeof *table);
     if (!table)
         return TY_OUT_OF_MEMORY;
-    *table = (ty_table){&source->place, .ragged = options->csv.ragged, .line = 1, .shape = -1};
+    *table = (ty_table){&source->place, .ragged = options->csv.ragged, .totals = options->csv.totals, .line = 1, .shape = -1};
     TY_TRY(copy_missing(table, &options->csv));
     TY_TRY(find_table(source, table, &options->csv));
     TY_TRY(list_columns(source, table, options));

@@ -162,18 +162,37 @@ static const char *parse_row(const ty_table *table, piece *part, const char *at)
     return at;
 }
 
-/* The start of the next row if this one is empty, a comment, or ragged and to be skipped. */
+static bool is_total(const ty_table *table, const char *at)
+{
+    if ((*at != 'T' && *at != 'G' && *at != 'S') || table->width == 1)
+        return false;
+    ty_cell cell;
+    ty_scan_cell(&table->syntax, at, table->text + table->end, &cell);
+    return ty_names_total(&cell);
+}
+
+static bool is_last_row(const ty_table *table, const char *at)
+{
+    const char *end = table->text + table->end;
+    at = ty_next_line(&table->syntax, at, end);
+    while (at && at < end)
+        at = ty_pass_empty_row(&table->syntax, at);
+    return at && table->ended;
+}
+
+/* The start of the next row if this one is empty, a comment, or of a kind to be skipped. */
 static const char *pass_unwanted_row(const ty_table *table, const char *at)
 {
     const char *next = ty_pass_empty_row(&table->syntax, at);
-    if (next || (*at != '#' && table->ragged != TY_RAGGED_SKIPPED))
+    const bool total = table->totals == TY_PRESENT && is_total(table, at);
+    if (next || (!total && *at != '#' && table->ragged != TY_RAGGED_SKIPPED))
         return next;
     const char *end = table->text + table->end;
     const ty_row row = ty_measure_row(&table->syntax, at, end);
     if (*at != '#')
-        return row.fault || ty_row_fits(&row, table->width) ? NULL : row.end;
+        return row.fault || (!total && ty_row_fits(&row, table->width)) ? NULL : row.end;
     const bool is_comment = ty_row_fits(&row, table->width)
-                                ? ty_is_plain_comment(at) && !(table->columns->seen & TY_IS_TEXT)
+                                ? ty_is_plain_comment(at) && !table->starts_with_text
                                 : ty_is_plain_comment(at) || row.filled == 1;
     return is_comment ? ty_next_line(&table->syntax, at, end) : NULL;
 }
@@ -185,7 +204,11 @@ static void parse_from(const ty_table *table, piece *shared, const char *at)
     memset(part.seen, 0, (size_t)table->width * sizeof *part.seen);
     while (at < part.end) {
         const char *next = pass_unwanted_row(table, at);
-        if (!next && !(next = parse_row(table, &part, at)))
+        if (!next && table->totals == TY_GUESSED && is_total(table, at) && is_last_row(table, at))
+            part.outcome.fault = TY_ROWS_TOTAL;
+        else if (!next)
+            next = parse_row(table, &part, at);
+        if (!next)
             break;
         at = next;
     }
@@ -312,9 +335,10 @@ ty_status ty_fail_rows(const ty_table *table, const ty_outcome *outcome)
                            line, row.cells, row.cells == 1 ? "" : "s", table->width,
                            row.cells < table->width ? "\"fill\" or " : "");
     }
-    return ty_bad_file(table->place, "line %" PRId64 ": %s", line,
-                       outcome->fault == TY_ROWS_UNCLOSED ? "a quote is never closed"
-                       : outcome->fault == TY_ROWS_MISQUOTED
-                           ? "text follows a closing quote; quotes inside quotes must be doubled"
-                           : "a cell or row passes the limit of 16 MiB; is a quote left open?");
+    static const char *const causes[] = {
+        [TY_ROWS_UNCLOSED] = "a quote is never closed",
+        [TY_ROWS_MISQUOTED] = "text follows a closing quote; quotes inside quotes must be doubled",
+        [TY_ROWS_TOO_LONG] = "a cell or row passes the limit of 16 MiB; is a quote left open?",
+        [TY_ROWS_TOTAL] = "this could be a row of totals; leave it out with the option totals = true, or keep it with false"};
+    return ty_bad_file(table->place, "line %" PRId64 ": %s", line, causes[outcome->fault]);
 }

@@ -42,6 +42,7 @@ typedef enum {
     TY_ROWS_MISQUOTED,
     TY_ROWS_RAGGED,
     TY_ROWS_TOO_LONG,
+    TY_ROWS_TOTAL,
     TY_ROWS_FORBIDDEN
 } ty_rows_fault;
 
@@ -59,6 +60,8 @@ typedef struct {
     ty_place *place;
     ty_syntax syntax;
     int32_t ragged;
+    ty_presence totals;
+    bool starts_with_text; /* so "# 1,2" may be a row */
     int64_t missing_count;
     const char **missing;
     int64_t width;

@@ -46,7 +46,7 @@ static char choose_mark(ty_facts column, ty_facts file, char separator)
 
 static bool is_text(ty_facts seen)
 {
-    return (seen & TY_IS_TEXT) || ((seen & TY_IS_BOOL) && (seen & TY_IS_NUMBER));
+    return seen & (seen & TY_IS_NUMBER ? TY_IS_TEXT | TY_IS_BOOL : TY_IS_TEXT | TY_IS_PLACEHOLDER);
 }
 
 static ty_dtype choose_dtype(const ty_column *column)

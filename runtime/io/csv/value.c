@@ -140,8 +140,8 @@ static ty_cell_value read_unmarked(const char *begin, const char *end)
 
 ty_cell_value ty_interpret(const ty_cell *cell, char mark)
 {
-    static const char *const missing[] = {"NA",   "N/A",  "n/a",  "#N/A", "<NA>",
-                                          "null", "NULL", "None", "\\N",  NULL};
+    static const char *const missing[] = {"NA", "N/A", "n/a", "<NA>", "null", "NULL", "None", "\\N", "#N/A", "#DIV/0!", "#NUM!", "#VALUE!", "#REF!", "#NAME?", "#NULL!", NULL};
+    static const char *const placeholders[] = {"-", "--", "\u2013", "\u2014", "?", ".", NULL};
     static const char *const truths[] = {"true", "True", "TRUE", NULL};
     static const char *const falsehoods[] = {"false", "False", "FALSE", NULL};
     const char *begin = cell->begin, *end = cell->end;
@@ -151,6 +151,8 @@ ty_cell_value ty_interpret(const ty_cell *cell, char mark)
         end -= end[-1] == ' ' ? 1 : 2;
     if (begin == end || is_one_of(begin, end, missing))
         return (ty_cell_value){TY_IS_MISSING, NAN, 0};
+    if (is_one_of(begin, end, placeholders))
+        return (ty_cell_value){TY_IS_MISSING | TY_IS_PLACEHOLDER, NAN, 0};
     const bool truth = is_one_of(begin, end, truths);
     if (truth || is_one_of(begin, end, falsehoods))
         return (ty_cell_value){TY_IS_BOOL, truth, truth};
@@ -160,6 +162,12 @@ ty_cell_value ty_interpret(const ty_cell *cell, char mark)
     if ((value.facts & TY_IS_TEXT) && !(read_unmarked(begin, end).facts & TY_IS_TEXT))
         value.facts = TY_OTHER_MARK;
     return value;
+}
+
+bool ty_names_total(const ty_cell *cell)
+{
+    static const char *const words[] = {"Total", "Total:", "TOTAL", "Totals", "Subtotal", "Sum", "Grand Total", "Grand total", NULL};
+    return is_one_of(cell->begin, cell->end, words);
 }
 
 bool ty_looks_like_formula(const ty_cell *cell)

@@ -24,7 +24,9 @@ enum {
     TY_DOUBTFUL_POINT = 1 << 12, /* 1.234 */
     TY_DOUBTFUL_COMMA = 1 << 13,
     /* Once it is: */
-    TY_OTHER_MARK = 1 << 14
+    TY_OTHER_MARK = 1 << 14,
+    /* "-" or "?": missing among numbers, and otherwise text. */
+    TY_IS_PLACEHOLDER = 1 << 15
 };
 typedef uint16_t ty_facts;
 
@@ -36,6 +38,9 @@ typedef struct {
 
 /* `mark` is the decimal mark, or 0 if it is not known. */
 ty_cell_value ty_interpret(const ty_cell *cell, char mark);
+
+/* Whether a row that starts with this, without quotes, looks like the sum of others. */
+bool ty_names_total(const ty_cell *cell);
 
 /* A spreadsheet takes text that starts with an apostrophe as text. The writer puts one before a
  * formula, and before text that would come back as something else, and the reader takes it off. */

@@ -13,6 +13,7 @@ enum {
 typedef struct {
     ty_tensor *values; /* as bool, int64, uint64 or float64, or text */
     const char *next;
+    const char *like_unit; /* a first cell that could be taken for the unit of those below */
     int64_t cells; /* in each row */
     bool is_text, looks_numeric;
 } source_column;
@@ -53,10 +54,10 @@ static bool is_text(const char *text)
 }
 
 /* Whatever could be taken for a separator is quoted, so that no option is needed to read it. */
-static void put_text(writer *w, const char *text, bool guarded)
+static void put_text(writer *w, const char *text, bool guarded, bool quoted)
 {
     const ty_cell cell = as_cell(text);
-    const bool quoted = !*text || strchr(" #\xef", *text) || cell.end[-1] == ' ' ||
+    quoted = quoted || ty_names_total(&cell) || !*text || strchr(" #\xef", *text) || strncmp(text, "sep=", 4) == 0 || cell.end[-1] == ' ' ||
                         strpbrk(text, w->one_column ? "\"\r\n\t,;| " : "\"\r\n\t,;|") ||
                         strchr(text, w->separator);
     if (quoted)
@@ -111,7 +112,7 @@ static void put_cell(writer *w, source_column *column)
     const ty_dtype dtype = column->values->dtype;
     column->next += column->is_text ? (int64_t)strlen(cell) + 1 : ty_dtype_bytes(dtype);
     if (column->is_text)
-        put_text(w, cell, column->looks_numeric);
+        put_text(w, cell, column->looks_numeric, cell == column->like_unit);
     else if (dtype == TY_BOOL)
         w->at = stpcpy(w->at, *cell ? "true" : "false");
     else if (dtype == TY_FLOAT64)
@@ -126,6 +127,8 @@ static ty_status count_texts(const ty_place *place, source_column *column, int64
     if (column->values->dtype != TY_UINT8 || (end > column->next && end[-1] != '\0'))
         return ty_fail_at(place, TY_BAD_ARGUMENT, "text must be uint8 and end in a zero");
     *rows = ty_count_lines('\0', column->next, end);
+    if (*rows > 1 && !is_text(column->next + strlen(column->next) + 1))
+        column->like_unit = column->next;
     column->looks_numeric = true;
     for (const char *at = column->next; at < end && column->looks_numeric; at += strlen(at) + 1)
         column->looks_numeric = !is_text(at);
@@ -171,7 +174,7 @@ static ty_status write_table(writer *w)
         return ty_fail_at(&w->sink->place, TY_BAD_ARGUMENT, "there is neither a name nor a row");
     w->one_column = count == 1 && w->columns->cells == 1;
     for (int64_t i = 0; names && i < count; i++) {
-        put_text(w, names[i], !is_text(names[i]));
+        put_text(w, names[i], !is_text(names[i]), false);
         put(w, i + 1 < count ? w->separator : '\n');
     }
     for (int64_t row = 0; row < rows && w->status == TY_OK; row++) {
