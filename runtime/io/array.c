@@ -143,6 +143,7 @@ ty_status ty_read_array(ty_source *source, ty_tensor **values, ty_input *input, 
         TY_TRY(read_new(source, values, input, start, entry->dtype, &next));
     source->file.entry = source->entry;
     source->file.offset = source->offset;
+    source->file.count = next.size;
     source->offset += next.size;
     if (source->offset == ty_entry_size(entry)) {
         source->entry++;

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/random.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 #define ZLIB_CONST
 #include <zlib.h>
@@ -94,6 +95,19 @@ static bool create(ty_output *output, mode_t mode)
     return output->descriptor >= 0 && beside(output->temporary, "", path);
 }
 
+/* With an access control list, the group's bits are only a ceiling, so the list must come too. */
+static bool inherit_list(int descriptor, const char *path)
+{
+    static const char name[] = "system.posix_acl_access";
+    char list[4096];
+    const ssize_t length = getxattr(path, name, list, sizeof list);
+    if (length >= 0)
+        return fsetxattr(descriptor, name, list, (size_t)length, 0) == 0;
+    const bool fits = errno != ERANGE;
+    fremovexattr(descriptor, name); /* the folder's default */
+    return fits;
+}
+
 static bool inherit_access(int descriptor, const struct stat *old)
 {
     /* Only root can give a file away. Under another group, the old group's rights must not hold. */
@@ -108,10 +122,11 @@ static bool open_descriptor(ty_output *output, const char *path)
     struct stat old;
     const bool standard = strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
     output->replaces = !standard && stat(path, &old) == 0;
-    output->direct = standard || (output->replaces && !S_ISREG(old.st_mode));
+    const bool is_open = strcmp(path, "/dev/stderr") == 0 || strncmp(path, "/dev/fd/", 8) == 0;
+    output->direct = standard || is_open || (output->replaces && !S_ISREG(old.st_mode));
     if (output->direct) {
-        output->descriptor =
-            standard ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_WRONLY | O_CLOEXEC);
+        output->descriptor = standard ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
+                                      : open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
         return output->descriptor >= 0;
     }
     if (!follow_links(output->target, path))
@@ -119,7 +134,7 @@ static bool open_descriptor(ty_output *output, const char *path)
     if (!output->replaces)
         return create(output, 0666);
     return faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) == 0 && create(output, 0600) &&
-           inherit_access(output->descriptor, &old);
+           inherit_list(output->descriptor, path) && inherit_access(output->descriptor, &old);
 }
 
 ty_status ty_output_open(ty_output *output, ty_place *place, const char *path, bool gzip)

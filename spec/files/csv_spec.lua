@@ -87,6 +87,11 @@ describe("CSV", function()
     reads("v int64 1 2 3", summed, { totals = false, names = { "v" } })
   end)
 
+  it("takes no rows of data for a title", function()
+    reads("k text <a> <k> <b> | v text <1> <v> <2>", "k,v\na,1\n\nk,v\nb,2\n")
+    refuses("line 4 has 3 cells", "a,b\n1,2\n\n3,4,5\n6,7,8\n9,9,9\n")
+  end)
+
   it("finds a single column below a title", function()
     for _, top in ipairs({ "sep=;\n", "My report\n\n", 'My report\n""\n' }) do
       reads("v int64 1 2", top .. "v\n1\n2\n")

@@ -3,22 +3,23 @@ local c = require("tycho.c")
 local errors = require("tycho.errors")
 local ffi = require("ffi")
 local native = require("tycho.native")
+local new_table = require("table.new")
 local options = require("tycho.files.options")
 
 local M = {}
 
 --- Frees the tensor.
 ---@param packed tycho.Tensor
+---@param rows integer How many strings there are.
 ---@return string[]
-function M.unpack(packed)
-  local size, list, count, at = packed.size, {}, 0, 0
+function M.unpack(packed, rows)
+  local size, list, at = packed.size, new_table(rows, 0), 0
   local bytes = ffi.new("char[?]", size)
   native.read(bytes, c.enums.TY_UINT8, packed)
   packed:free()
-  while at < size do
+  for row = 1, rows do
     local text = ffi.string(bytes + at)
-    count, at = count + 1, at + #text + 1
-    list[count] = text
+    list[row], at = text, at + #text + 1
   end
   -- Using the buffer keeps it alive through the loop.
   assert(size == 0 or bytes[size - 1] == 0)

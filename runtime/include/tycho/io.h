@@ -91,6 +91,7 @@ typedef struct {
     const ty_note *notes; /* safetensors' metadata */
     int64_t entry;        /* of the values that ty_next gave last; -1 after the end */
     int64_t offset;       /* how many of that entry's elements precede them in the file */
+    int64_t count;        /* how many elements, or cells of text, they are */
 } ty_file;
 
 /* Opens and lists a file, which may be compressed with gzip. */

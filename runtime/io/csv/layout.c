@@ -157,7 +157,8 @@ static comparison compare_with_below(const sample *s, int index)
         const bool over_values = (facts & values) && !(facts & TY_IS_TEXT);
         result.names_values |= (value.facts & TY_IS_TEXT) && over_values;
         if ((value.facts & TY_IS_TEXT) && result.units >= 0) /* "[kg]" is enough by itself */
-            result.units = top.quoted || !over_values ? -1 : result.units + 1 + !!strchr("[(", *top.begin);
+            result.units =
+                top.quoted || !over_values ? -1 : result.units + 1 + !!strchr("[(", *top.begin);
         result.has_values |= (value.facts & values) != 0;
         if (value.facts & TY_IS_NUMBER) {
             years &= is_year(&value) && !over_years;
@@ -229,8 +230,10 @@ static bool follows_gap(const sample *s, int index)
         return false;
     const ty_row *above = &s->rows[index - 1];
     /* A spreadsheet of one column writes its empty row as "". The text above must be a sentence. */
-    if (s->cells == 1 && index > 1 && strncmp(above->begin, "\"\"", 2) == 0 && above->end - above->begin <= 4)
-        return *s->rows->begin != '"' && memchr(s->rows->begin, ' ', (size_t)(s->rows->end - s->rows->begin));
+    if (s->cells == 1 && index > 1 && strncmp(above->begin, "\"\"", 2) == 0 &&
+        above->end - above->begin <= 4)
+        return *s->rows->begin != '"' &&
+               memchr(s->rows->begin, ' ', (size_t)(s->rows->end - s->rows->begin));
     return ty_pass_empty_row(&s->syntax, above->end);
 }
 
@@ -246,7 +249,10 @@ static int64_t widest_reach(const sample *s, int first)
 static bool is_padded_note(const sample *s, int index)
 {
     const ty_row *row = &s->rows[index];
-    if (row_facts(s, row->begin) & TY_IS_NUMBER && !(row_facts(s, row->begin) & TY_IS_TEXT))
+    const ty_facts facts = row_facts(s, row->begin);
+    const bool heads_numbers = !(facts & TY_IS_NUMBER) && row->reach >= row[1].reach &&
+                               (row_facts(s, row[1].begin) & TY_IS_NUMBER);
+    if (heads_numbers || ((facts & TY_IS_NUMBER) && !(facts & TY_IS_TEXT)))
         return false;
     for (int next = index + 1; next < s->count && next <= index + ROWS_BELOW; next++) {
         const bool stands_apart = row->reach < s->rows[next].reach || follows_gap(s, next);
@@ -267,7 +273,10 @@ static int find_first_row(const sample *s)
     while (first + 1 < s->count && (s->rows[first].cells < reach ||
                                     s->rows[first].reach > s->cells || is_padded_note(s, first)))
         first++;
-    if (first == 0 || follows_gap(s, first) || compare_with_below(s, first).names_values)
+    if (first == 0)
+        return 0;
+    const comparison compared = compare_with_below(s, first);
+    if (compared.names_values || (follows_gap(s, first) && is_header(compared)))
         return first;
     /* Without those signs, a line of several cells, or of numbers, belongs to a ragged table. */
     for (int i = 0; i < first; i++) {
@@ -318,7 +327,8 @@ static ty_status pass_units(ty_layout *layout, const ty_place *place, const samp
     return ty_bad_file(place,
                        "line %" PRId64 " could be a row of units; leave it out with the option "
                        "units = true, or keep it with false",
-                       header_line + ty_count_lines(s->syntax.newline, layout->header, s->rows[index].begin));
+                       header_line +
+                           ty_count_lines(s->syntax.newline, layout->header, s->rows[index].begin));
 }
 
 static ty_status place_header(ty_layout *layout, const ty_place *place, const sample *s, int first,

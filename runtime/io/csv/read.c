@@ -26,6 +26,7 @@ static ty_status copy_missing(ty_table *table, const ty_csv_options *options)
         return TY_OUT_OF_MEMORY;
     for (int64_t i = 0; i < options->missing_count; i++) {
         const char *word = options->missing[i];
+        table->numbers_can_be_missing |= strpbrk(word, "0123456789") != NULL;
         if (!(table->missing[table->missing_count++] =
                   ty_place_text(table->place, word, strlen(word))))
             return TY_OUT_OF_MEMORY;
@@ -161,7 +162,8 @@ static ty_status open_csv(ty_source *source, const ty_open_options *options)
     ty_table *table = source->state = ty_place_alloc(&source->place, 1, sizeof *table);
     if (!table)
         return TY_OUT_OF_MEMORY;
-    *table = (ty_table){&source->place, .ragged = options->csv.ragged, .totals = options->csv.totals, .line = 1, .shape = -1};
+    *table = (ty_table){&source->place, .ragged = options->csv.ragged,
+                        .totals = options->csv.totals, .line = 1, .shape = -1};
     TY_TRY(copy_missing(table, &options->csv));
     TY_TRY(find_table(source, table, &options->csv));
     TY_TRY(list_columns(source, table, options));
@@ -247,6 +249,7 @@ static ty_status next_csv(ty_source *source, ty_tensor **values)
     ty_column *column = &table->columns[source->locations[source->entry].position];
     TY_TRY(slice(table, values, column, count));
     column->given = column->seen;
+    source->file.count = count;
     source->file.entry = source->entry++;
     source->file.offset = table->rows_given + table->row;
     if (source->entry == source->file.entry_count) {

@@ -122,7 +122,7 @@ static const char *parse_row(const ty_table *table, piece *part, const char *at)
     const char *end = table->text + table->end;
     ty_outcome *outcome = &part->outcome;
     const int64_t row = part->first + outcome->rows;
-    const bool quick = table->missing_count == 0;
+    const bool quick = !table->numbers_can_be_missing;
     bool last = false;
     for (int64_t i = 0; i < table->width; i++) {
         const ty_column *column = &table->columns[i];
@@ -339,6 +339,7 @@ ty_status ty_fail_rows(const ty_table *table, const ty_outcome *outcome)
         [TY_ROWS_UNCLOSED] = "a quote is never closed",
         [TY_ROWS_MISQUOTED] = "text follows a closing quote; quotes inside quotes must be doubled",
         [TY_ROWS_TOO_LONG] = "a cell or row passes the limit of 16 MiB; is a quote left open?",
-        [TY_ROWS_TOTAL] = "this could be a row of totals; leave it out with the option totals = true, or keep it with false"};
+        [TY_ROWS_TOTAL] = "this could be a row of totals; leave it out with the option totals = "
+                          "true, or keep it with false"};
     return ty_bad_file(table->place, "line %" PRId64 ": %s", line, causes[outcome->fault]);
 }

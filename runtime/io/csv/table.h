@@ -64,6 +64,7 @@ typedef struct {
     bool starts_with_text; /* so "# 1,2" may be a row */
     int64_t missing_count;
     const char **missing;
+    bool numbers_can_be_missing; /* as -999 can */
     int64_t width;
     ty_column *columns;
 

@@ -140,7 +140,9 @@ static ty_cell_value read_unmarked(const char *begin, const char *end)
 
 ty_cell_value ty_interpret(const ty_cell *cell, char mark)
 {
-    static const char *const missing[] = {"NA", "N/A", "n/a", "<NA>", "null", "NULL", "None", "\\N", "#N/A", "#DIV/0!", "#NUM!", "#VALUE!", "#REF!", "#NAME?", "#NULL!", NULL};
+    static const char *const missing[] = {
+        "NA",   "N/A",     "n/a",   "<NA>",    "null",  "NULL",   "None",   "\\N",
+        "#N/A", "#DIV/0!", "#NUM!", "#VALUE!", "#REF!", "#NAME?", "#NULL!", NULL};
     static const char *const placeholders[] = {"-", "--", "\u2013", "\u2014", "?", ".", NULL};
     static const char *const truths[] = {"true", "True", "TRUE", NULL};
     static const char *const falsehoods[] = {"false", "False", "FALSE", NULL};
@@ -166,7 +168,8 @@ ty_cell_value ty_interpret(const ty_cell *cell, char mark)
 
 bool ty_names_total(const ty_cell *cell)
 {
-    static const char *const words[] = {"Total", "Total:", "TOTAL", "Totals", "Subtotal", "Sum", "Grand Total", "Grand total", NULL};
+    static const char *const words[] = {"Total", "Total:",      "TOTAL",       "Totals", "Subtotal",
+                                        "Sum",   "Grand Total", "Grand total", NULL};
     return is_one_of(cell->begin, cell->end, words);
 }
 
@@ -180,11 +183,12 @@ bool ty_looks_like_formula(const ty_cell *cell)
 
 bool ty_is_guarded(const ty_cell *cell)
 {
+    if (cell->begin == cell->end || *cell->begin != '\'')
+        return false;
     ty_cell rest = *cell;
     while (rest.begin < rest.end && *rest.begin == '\'')
         rest.begin++;
-    return rest.begin > cell->begin &&
-           (ty_looks_like_formula(&rest) || !(ty_interpret(&rest, 0).facts & TY_IS_TEXT));
+    return ty_looks_like_formula(&rest) || !(ty_interpret(&rest, 0).facts & TY_IS_TEXT);
 }
 
 char *ty_copy_cell(char *out, const ty_cell *cell)

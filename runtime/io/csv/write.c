@@ -14,7 +14,7 @@ typedef struct {
     ty_tensor *values; /* as bool, int64, uint64 or float64, or text */
     const char *next;
     const char *like_unit; /* a first cell that could be taken for the unit of those below */
-    int64_t cells; /* in each row */
+    int64_t cells;         /* in each row */
     bool is_text, looks_numeric;
 } source_column;
 
@@ -57,9 +57,10 @@ static bool is_text(const char *text)
 static void put_text(writer *w, const char *text, bool guarded, bool quoted)
 {
     const ty_cell cell = as_cell(text);
-    quoted = quoted || ty_names_total(&cell) || !*text || strchr(" #\xef", *text) || strncmp(text, "sep=", 4) == 0 || cell.end[-1] == ' ' ||
-                        strpbrk(text, w->one_column ? "\"\r\n\t,;| " : "\"\r\n\t,;|") ||
-                        strchr(text, w->separator);
+    quoted = quoted || ty_names_total(&cell) || !*text || strchr(" #\xef", *text) ||
+             strncmp(text, "sep=", 4) == 0 || cell.end[-1] == ' ' ||
+             strpbrk(text, w->one_column ? "\"\r\n\t,;| " : "\"\r\n\t,;|") ||
+             strchr(text, w->separator);
     if (quoted)
         put(w, '"');
     if (guarded || ty_looks_like_formula(&cell) || ty_is_guarded(&cell))
