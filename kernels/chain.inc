@@ -2,6 +2,12 @@
 #if IS_FLOAT
 #include "lanes.inc"
 
+ALWAYS_INLINE V NAME(fetch)(const T *from, int64_t filled)
+{
+    __builtin_prefetch((const char *)from + PREFETCH_BYTES);
+    return NAME(load)(from, filled);
+}
+
 /* Runs the chain on `vectors` vectors from element `start`, each with `filled` lanes in use. */
 ALWAYS_INLINE void NAME(run_tile)(T *out, const T *first, const ty_chain_link *links, int count,
                                   const void *const *blocks, int64_t start, int64_t vectors,
@@ -10,7 +16,7 @@ ALWAYS_INLINE void NAME(run_tile)(T *out, const T *first, const ty_chain_link *l
     V running[TILE];
     EACH_VECTOR
     {
-        running[v] = NAME(load)(first + start + v * LANES, filled);
+        running[v] = NAME(fetch)(first + start + v * LANES, filled);
     }
     for (const ty_chain_link *link = links; link < links + count; link++) {
         switch (link->code) {
