@@ -56,10 +56,10 @@ static layout next_layout(const ty_source *source, const ty_entry *entry)
         next.strides[axis] = stride;
         stride *= entry->shape[axis];
     }
-    if (source->chunk == 0 || next.ndim == 0 || next.size <= source->chunk)
+    if (source->chunk == 0 || next.size <= source->chunk)
         return next;
     const int slowest = entry->column_major ? entry->ndim - 1 : 0;
-    const int64_t slice = next.size / next.shape[slowest];
+    const int64_t slice = ty_max(next.strides[slowest], 1);
     const int64_t most = ty_min(source->chunk, next.size - source->offset);
     if (slice > source->chunk)
         return (layout){1, most, {most}, {1}};

@@ -79,6 +79,7 @@ describe("CSV", function()
   it("asks about rows of units and totals", function()
     refuses("line 2 could be a row of units", "t,v\ns,m/s\n1,2\n")
     refuses("line 2 could be a row of units", "t,v\n,[kg]\n1,2\n")
+    refuses("line 2 could be a row of units", "t,v\n-,-\n1,2\n")
     reads("t int64 1 | v int64 2", "t,v\ns,m/s\n1,2\n", { units = true })
     reads("t text <s> <1> | v text <m> <2>", "t,v\ns,m\n1,2\n", { units = false })
     local summed = "k,v\na,1\nb,2\nTotal,3\n\n"

@@ -61,7 +61,7 @@ function M.next(file)
   end
   local entry = file.entries[file.entry]
   if entry.dtype == C.TY_TEXT then
-    return require("tycho.files.text").unpack(values, tonumber(file.count)), entry
+    return require("tycho.files.text").unpack(values, tonumber(file.count) --[[@as integer]]), entry
   end
   return values, entry
 end

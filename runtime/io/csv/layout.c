@@ -156,6 +156,7 @@ static comparison compare_with_below(const sample *s, int index)
         const ty_facts values = TY_IS_NUMBER | TY_IS_BOOL;
         const bool over_values = (facts & values) && !(facts & TY_IS_TEXT);
         result.names_values |= (value.facts & TY_IS_TEXT) && over_values;
+        result.units += (value.facts & TY_IS_PLACEHOLDER) && over_values && result.units >= 0;
         if ((value.facts & TY_IS_TEXT) && result.units >= 0) /* "[kg]" is enough by itself */
             result.units =
                 top.quoted || !over_values ? -1 : result.units + 1 + !!strchr("[(", *top.begin);

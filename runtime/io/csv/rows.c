@@ -339,7 +339,7 @@ ty_status ty_fail_rows(const ty_table *table, const ty_outcome *outcome)
         [TY_ROWS_UNCLOSED] = "a quote is never closed",
         [TY_ROWS_MISQUOTED] = "text follows a closing quote; quotes inside quotes must be doubled",
         [TY_ROWS_TOO_LONG] = "a cell or row passes the limit of 16 MiB; is a quote left open?",
-        [TY_ROWS_TOTAL] = "this could be a row of totals; leave it out with the option totals = "
-                          "true, or keep it with false"};
+        [TY_ROWS_TOTAL] =
+            "this could be a row of totals; say so with the option totals = true or false"};
     return ty_bad_file(table->place, "line %" PRId64 ": %s", line, causes[outcome->fault]);
 }

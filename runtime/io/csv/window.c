@@ -34,7 +34,8 @@ static ty_status read_more(ty_table *table, ty_input *input, bool whole)
         TY_TRY(reserve(table, 2 * table->capacity));
     }
     char *fresh = table->text + table->length;
-    const int64_t room = table->capacity - 1 - table->length;
+    const int64_t room =
+        ty_min(table->capacity - 1 - table->length, whole ? INT64_MAX : WINDOW_BYTES);
     int64_t got;
     TY_TRY(ty_input_some(input, fresh, room, &got));
     table->length += got;
