@@ -50,3 +50,10 @@ file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(tycho ${cli_sources} ${host_objects} ${core_objects})
 add_executable(Tycho::tycho ALIAS tycho)
 target_link_libraries(tycho PRIVATE ${core_libraries} PkgConfig::LUAJIT)
+
+# The REPL loads libedit, under the name that linking it would have recorded.
+pkg_check_modules(LIBEDIT REQUIRED libedit)
+file(REAL_PATH ${pkgcfg_lib_LIBEDIT_edit} libedit_file)
+string(REGEX MATCH "libedit\\.so\\.[0-9]+" libedit_name ${libedit_file})
+set_source_files_properties(cli/editor.c PROPERTIES INCLUDE_DIRECTORIES "${LIBEDIT_INCLUDEDIR}"
+                            COMPILE_DEFINITIONS TYCHO_LIBEDIT="${libedit_name}")

@@ -9,8 +9,10 @@ local USAGE = [[
 Usage: tycho [OPTIONS] FILE.lua [ARGS]   run a script
        tycho [OPTIONS] -e CODE [ARGS]    run a line of Lua, with `ty` loaded
        tycho [OPTIONS] - [ARGS]          run a script from standard input
+       tycho [OPTIONS]                   start the REPL
 
 Options:
+  -i                     go on in the REPL after the script, with its variables
   --threads N            use at most N threads
   --time-limit SECONDS   stop the script after this long
   --memory-limit MIB     stop the script if its Lua data and tensors need more
@@ -42,10 +44,15 @@ local function with_callers(message)
   return #lines > 2 and table.concat(lines, "\n") or lines[1]
 end
 
+local is_interactive = false
+
 --- Runs a chunk with the words after number `last` as its arguments, in `...` and `arg`.
 local function run(words, last, chunk, problem)
   if not chunk then
     return complain(FAILURE, problem)
+  elseif is_interactive then
+    chunk =
+      require("tycho.repl").keeping_locals(chunk, words[last - 1] == "-e" and words[last] or nil)
   end
   local arguments = {}
   for i = 0, #words do
@@ -64,8 +71,10 @@ end
 
 ---@param words string[] The command line, with the program at 0.
 ---@param i integer The first word after the options.
+---@param interactive boolean Whether the REPL follows.
 ---@return integer exit_code
-function M.main(words, i)
+function M.main(words, i, interactive)
+  is_interactive = interactive
   rawset(os, "exit", state.exit)
   local word = words[i]
   if word == "--help" or word == "-h" then
@@ -81,6 +90,8 @@ function M.main(words, i)
     end
     state.globals.ty = ty
     return run(words, i + 1, state.load_string(words[i + 1], "(command line)"))
+  elseif interactive and not word then
+    return SUCCESS
   elseif word == "-" or not word then
     return run(words, i, state.load_file())
   elseif word:find("^%-") then

@@ -3,8 +3,10 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "host/state.h"
+#include "repl.h"
 
 enum {
     MISUSE = 2,
@@ -15,6 +17,7 @@ typedef struct {
     int count;
     char **words;
     int next; /* the first word that is still to be understood */
+    bool is_interactive;
 } command_line;
 
 static bool take_option(command_line *command, const char *name)
@@ -55,10 +58,14 @@ static ty_state_options take_options(command_line *command)
                 (int64_t)(MIB * take_number(command, "a number of MiB, 1 or more", 1, 1e8, false));
         else if (take_option(command, "--restricted"))
             options.restricted = true;
+        else if (take_option(command, "-i"))
+            command->is_interactive = true;
         else
             break;
     }
-    options.compile_scripts = options.time_limit == 0 && options.memory_limit == 0;
+    command->is_interactive |= command->next == command->count && isatty(STDIN_FILENO);
+    options.compile_scripts =
+        !command->is_interactive && options.time_limit == 0 && options.memory_limit == 0;
     return options;
 }
 
@@ -74,8 +81,26 @@ static int run_command(ty_state *state, lua_State *lua, const void *data)
         lua_rawseti(lua, -2, i);
     }
     lua_pushinteger(lua, command->next);
-    lua_call(lua, 2, 1);
+    lua_pushboolean(lua, command->is_interactive);
+    lua_call(lua, 3, 1);
     return 1;
+}
+
+/* The REPL follows even a script that fails, so that one can look at what it left. */
+static int run(ty_state *state, const command_line *command)
+{
+    int exit_code = EXIT_FAILURE;
+    if (command->is_interactive)
+        ty_cancel_on_interrupt(state);
+    if (ty_enter(state, run_command, command) == TY_OK)
+        exit_code = (int)ty_result(state, 0).number;
+    else
+        (void)fprintf(stderr, "tycho: %s\n", ty_state_error(state));
+    if (command->is_interactive) {
+        exit_code = exit_code == MISUSE ? MISUSE : ty_repl(state);
+        ty_cancel_on_interrupt(NULL);
+    }
+    return exit_code;
 }
 
 /* OpenBLAS before 0.3.25 falls back to SSE3 on Intel models that it does not know. Only here,
@@ -91,12 +116,12 @@ static void name_blas_kernels(void)
 int main(int argc, char **argv)
 {
     name_blas_kernels();
-    command_line command = {argc, argv, 1};
+    command_line command = {argc, argv, 1, false};
     const ty_state_options options = take_options(&command);
     int exit_code = EXIT_FAILURE;
     ty_state *state;
-    if (ty_state_new(&state, &options) == TY_OK && ty_enter(state, run_command, &command) == TY_OK)
-        exit_code = (int)ty_result(state, 0).number;
+    if (ty_state_new(&state, &options) == TY_OK)
+        exit_code = run(state, &command);
     else
         (void)fprintf(stderr, "tycho: %s\n", ty_state_error(state));
     ty_state_free(state);
