@@ -228,6 +228,7 @@ describe("wrong arguments to a plot", function()
     assert_fails("expected a matrix, got shape [1]", plot.heatmap, { 1 })
     assert_fails("xlim must be finite and in order", plot.line, { 1 }, { xlim = { 2, 1 } })
     assert_fails("ylim must be positive", plot.line, { 1 }, { ylim = { 0, 1 }, yscale = "log" })
+    assert_fails("bins must be at most", plot.histogram, { 1 }, { bins = 1e9, xscale = "log" })
     assert_fails("call it as plot:save(...)", plot.line({ 1 }).save, "a.png")
   end)
 

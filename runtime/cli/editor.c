@@ -14,7 +14,7 @@
 /* clang-format off */
 #define LIBEDIT_FUNCTIONS(X)                                                              \
     X(el_init) X(el_end) X(el_set) X(el_source) X(el_gets) X(el_wgetc) X(el_line)         \
-    X(el_insertstr) X(el_winsertstr) X(history_init) X(history_end) X(history)
+    X(el_wset) X(el_insertstr) X(el_winsertstr) X(history_init) X(history_end) X(history)
 /* clang-format on */
 
 static struct {
@@ -62,7 +62,7 @@ static bool is_input_waiting(void)
     return poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, 0) > 0;
 }
 
-static unsigned char complete_or_indent(EditLine *line, int key)
+static unsigned char complete_or_indent(EditLine *line, wint_t key)
 {
     (void)key;
     if (is_input_waiting()) { /* a paste that the terminal did not mark */
@@ -83,7 +83,7 @@ static unsigned char complete_or_indent(EditLine *line, int key)
 }
 
 /* Takes all that is between the terminal's marks around a paste as text, line ends included. */
-static unsigned char paste(EditLine *line, int key)
+static unsigned char paste(EditLine *line, wint_t key)
 {
     (void)key;
     wchar_t typed[2] = {0}, previous = 0;
@@ -104,7 +104,7 @@ static unsigned char paste(EditLine *line, int key)
     return CC_REFRESH;
 }
 
-static unsigned char abandon(EditLine *line, int key)
+static unsigned char abandon(EditLine *line, wint_t key)
 {
     (void)line, (void)key;
     editor.is_abandoned = true;
@@ -129,9 +129,9 @@ static void bind_keys(EditLine *line)
     };
     libedit.el_set(line, EL_EDITOR, "emacs");
     libedit.el_source(line, NULL);
-    libedit.el_set(line, EL_ADDFN, "tycho-complete", "Complete", complete_or_indent);
-    libedit.el_set(line, EL_ADDFN, "tycho-paste", "Take a paste", paste);
-    libedit.el_set(line, EL_ADDFN, "tycho-abandon", "Abandon the input", abandon);
+    libedit.el_wset(line, EL_ADDFN, L"tycho-complete", L"Complete", complete_or_indent);
+    libedit.el_wset(line, EL_ADDFN, L"tycho-paste", L"Take a paste", paste);
+    libedit.el_wset(line, EL_ADDFN, L"tycho-abandon", L"Abandon the input", abandon);
     /* As a key, Ctrl-C cannot be missed between two reads as a signal can. */
     libedit.el_set(line, EL_SETTY, "-d", "-intr", NULL);
     for (size_t i = 0; i < sizeof bindings / sizeof *bindings; i++)

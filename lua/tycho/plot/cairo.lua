@@ -3,6 +3,7 @@ local errors = require("tycho.errors")
 local ffi = require("ffi")
 
 ffi.cdef([[
+void *ty_cairo_pin(const char *file, int flags) asm("dlopen");
 typedef int (*ty_cairo_writer)(void *closure, const char *bytes, unsigned length);
 const char *cairo_status_to_string(int status);
 
@@ -41,10 +42,16 @@ void cairo_text_extents(void *cr, const char *text, void *extents);
 void cairo_show_text(void *cr, const char *text);
 ]])
 
-local is_loaded, library = pcall(ffi.load, "libcairo.so.2")
-if not is_loaded then
-  errors.raise("save: pictures need the cairo library (libcairo2): %s", library)
+local FILE, LOAD_NOW = "libcairo.so.2", 2
+
+local is_loaded, library = pcall(ffi.load, FILE)
+if not is_loaded and library:find(FILE, 1, true) then
+  errors.raise("save: pictures need the cairo library: %s", library)
+elseif not is_loaded then -- refused by restricted mode
+  error(library, 0)
 end
+-- LuaJIT would unload it with the state, and so lose its caches of fonts without freeing them.
+ffi.C.ty_cairo_pin(FILE, LOAD_NOW)
 
 local M = {}
 

@@ -1,6 +1,7 @@
 --- Makes a plot's layers from users' data. Each has its own copy, which later writes do not reach.
 local Axis = require("tycho.plot.axis")
 local args = require("tycho.args")
+local bin_count = require("tycho.binning.edges").bin_count
 local dtypes = require("tycho.dtypes")
 local errors = require("tycho.errors")
 local handles = require("tycho.handles")
@@ -74,7 +75,7 @@ end
 local function automatic_edges(name, x, opts, is_log)
   local low, high = tally.finite_range(is_log and ty.where(x:gt(0), x, 0 / 0) or x)
   local enough = math.min(math.max(math.ceil(2 * x.size ^ (1 / 3)), 10), MOST_BINS)
-  local bins = args.integer(name, "bins", opts.bins, enough, 1)
+  local bins = bin_count(name, "bins", opts.bins, enough)
   if opts.range then
     low, high = opts.range[1], opts.range[2]
   elseif not is_log and not opts.bins and is_whole(x, low, high) then

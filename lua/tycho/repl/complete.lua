@@ -19,7 +19,7 @@ void ty_free_matches(ty_matches *) asm("globfree");
 local M = {}
 
 local MARK_FOLDERS = 2
-local MOST_CHOICES = 200
+local MOST_CHOICES = 300
 
 local function paths(start)
   local found, matches = {}, ffi.new("ty_matches") --[[@as any]]

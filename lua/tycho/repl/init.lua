@@ -29,7 +29,7 @@ local function help(...)
 end
 
 local function show(...)
-  if select("#", ...) > 0 then
+  if select("#", ...) > 0 and not state.settings.stop_reason() then
     if type((...)) ~= "nil" then
       globals._, scope.locals._ = ..., nil
     end
