@@ -17,7 +17,8 @@ typedef struct {
 typedef enum {
     TY_GUIDE_NONE,
     TY_GUIDE_LINEAR,
-    TY_GUIDE_LOGARITHMIC
+    TY_GUIDE_LOGARITHMIC,
+    TY_GUIDE_OCTAVES
 } ty_guide_shape;
 
 /* For evenly spaced boundaries: a formula for a value's position, which is its slot in fixed point.
@@ -30,6 +31,13 @@ typedef struct {
     int32_t fraction_bits, lift, doubt;
 } ty_guide;
 
+/* The formula of TY_GUIDE_OCTAVES. A slot's distance from the middle one is the magnitude's bits,
+ * shifted right, less `base`. */
+typedef struct {
+    int32_t middle, shift;
+    int64_t base;
+} ty_octaves;
+
 enum {
     TY_SEARCH_MAX_LEVELS = 16,
     TY_SEARCH_ALIGNMENT = 64
@@ -41,6 +49,7 @@ typedef struct {
     int32_t count;    /* The cuts: boundaries that no value passes have none. */
     int32_t skipped;  /* The leading cuts that every value passes. */
     ty_guide guide;
+    ty_octaves octaves;
 
     /* Without a guide, a tree over the other cuts: a binary top, then levels of wide nodes. */
     const void *top;

@@ -94,6 +94,9 @@ static void NAME(bisect)(int32_t *slots, const void *data, int64_t n, const ty_b
 }
 
 #include "bucketize_guide.inc"
+#if IS_FLOAT
+#include "bucketize_octaves.inc"
+#endif
 
 static void NAME(find_cuts)(ty_search *search, T *restrict cuts, const ty_boundaries *given)
 {
@@ -129,6 +132,10 @@ static void NAME(prepare)(ty_search *search, void *memory, const ty_boundaries *
         (NAME(fit_guide)(search, numbers, bounds, TY_GUIDE_LINEAR) ||
          (BITS > 8 && NAME(fit_guide)(search, numbers, bounds, TY_GUIDE_LOGARITHMIC))))
         return;
+#if IS_FLOAT
+    if (searched > FEW_CUTS && NAME(fit_octaves)(search, numbers))
+        return;
+#endif
 
     KEY *separators = (KEY *)unused;
     const T *searched_cuts = cuts + search->skipped;
@@ -186,6 +193,10 @@ static void NAME(locate)(int32_t *slots, const void *x, int64_t n, const ty_sear
         NAME(follow_guide)(slots, x, n, search, TY_GUIDE_LINEAR);
     else if (BITS > 8 && search->guide.shape == TY_GUIDE_LOGARITHMIC)
         NAME(follow_guide)(slots, x, n, search, TY_GUIDE_LOGARITHMIC);
+#if IS_FLOAT
+    else if (search->guide.shape == TY_GUIDE_OCTAVES)
+        NAME(follow_octaves)(slots, x, n, search);
+#endif
     else
         NAME(search_tree)(slots, x, n, search);
 }

@@ -36,6 +36,12 @@ struct ty_histogram_kernels {
      * entries. */
     void (*widen_range[TY_DTYPE_COUNT])(ty_range *range, const void *x, int64_t n);
 
+    /* The least magnitude that is not 0, or infinity. */
+    double (*smallest[TY_DTYPE_COUNT])(const void *x, int64_t n);
+
+    /* Takes int32 or float64 values as the slots of a table of `width`, as ty_tally describes. */
+    void (*confine[TY_DTYPE_COUNT])(int32_t *slots, const void *x, int64_t n, int32_t width);
+
     /* Adds 1 to the table for each slot. */
     void (*count)(uint32_t *table, int64_t spacing, const int32_t *slots, int64_t n);
 

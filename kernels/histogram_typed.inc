@@ -80,6 +80,38 @@ static void NAME(widen_range)(ty_range *range, const void *x, int64_t n)
     ty_range_join(range, &found);
 }
 
+#if IS_FLOAT
+/* Magnitudes are in the order of their bits, with NaN last. Subtracting 1 puts 0 after that. */
+static double NAME(smallest)(const void *x, int64_t n)
+{
+    typedef PASTE(PASTE(uint, BITS), _t) word;
+    T magnitude = INFINITY;
+    word least;
+    memcpy(&least, &magnitude, sizeof least);
+    least = least * 2 - 1;
+    for (int64_t i = 0; i < n; i++) {
+        word bits;
+        memcpy(&bits, (const T *)x + i, sizeof bits);
+        least = bits * 2 - 1 < least ? bits * 2 - 1 : least;
+    }
+    least = (least + 1) / 2;
+    memcpy(&magnitude, &least, sizeof least);
+    return magnitude;
+}
+#else
+static double NAME(smallest)(const void *values, int64_t n)
+{
+    typedef PASTE(PASTE(uint, BITS), _t) word;
+    const T *x = values;
+    word least = (word)-1;
+    for (int64_t i = 0; i < n; i++) {
+        const word less_one = (word)(x[i] < 0 ? ~x[i] : x[i] - 1);
+        least = less_one < least ? less_one : least;
+    }
+    return least == (word)-1 ? INFINITY : (double)(least + 1);
+}
+#endif
+
 #if BITS == 64 && (IS_SIGNED || IS_FLOAT)
 static void NAME(weigh)(void *table, int64_t spacing, const int32_t *slots, const void *weights,
                         int64_t n)

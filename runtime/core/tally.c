@@ -15,7 +15,7 @@ enum {
 };
 
 typedef struct {
-    ty_locator locator;
+    ty_locator locator; /* without bounds if the elements are their own slots */
     ty_reader reader;
     const struct ty_histogram_kernels *kernels;
     bool weighted;
@@ -44,7 +44,11 @@ static void add_row(ty_value *restrict row, const ty_value *restrict addend, int
 static const ty_value *read_slots(const tally_job *job, int worker, int32_t *slots, int64_t start,
                                   int64_t n)
 {
-    ty_locate(&job->locator, slots, ty_reader_block(&job->reader, worker, start, n), n);
+    const void *x = ty_reader_block(&job->reader, worker, start, n);
+    if (job->locator.bounds)
+        ty_locate(&job->locator, slots, x, n);
+    else
+        job->kernels->confine[job->locator.dtype](slots, x, n, (int32_t)job->width);
     return job->weighted ? ty_reader_other(&job->reader, worker, 1) : NULL;
 }
 
@@ -217,7 +221,6 @@ static ty_status tally(tally_job *job, ty_tensor *table, ty_tensor *x, ty_tensor
                        uint32_t axes)
 {
     ty_context *context = x->context;
-    job->width = job->locator.bounds->count + 2;
     TY_TRY(check_table(table, x, weights, job->width, axes));
     if (overlaps(table, x) || overlaps(table, weights) || overlaps(table, job->locator.owner))
         return ty_fail(context, TY_BAD_ARGUMENT, "histogram: the table overlaps its input");
@@ -233,10 +236,22 @@ static ty_status tally(tally_job *job, ty_tensor *table, ty_tensor *x, ty_tensor
     ty_tensor *const inputs[] = {x, weights};
     const ty_dtype dtypes[] = {job->locator.dtype, job->dtype};
     TY_TRY(ty_reader_open(&job->reader, &walk, weights ? 2 : 1, inputs, dtypes,
-                          ty_locator_cost(&job->locator) + 3));
+                          (job->locator.bounds ? ty_locator_cost(&job->locator) : 1) + 3));
     const ty_status status = run_tally(context, job, ty_data(table));
     ty_reader_close(&job->reader);
     return status;
+}
+
+static ty_status tally_slots(ty_tensor *table, ty_tensor *x, ty_tensor *weights, uint32_t axes)
+{
+    tally_job job = {.locator.dtype = ty_is_float(x->dtype) ? TY_FLOAT64 : TY_INT32,
+                     .width = table->ndim > 0 ? table->shape[table->ndim - 1] : 0};
+    if (job.width < 2 || job.width > INT32_MAX || !(ty_is_float(x->dtype) || x->dtype == TY_INT32))
+        return ty_fail(x->context, TY_BAD_ARGUMENT,
+                       "histogram: slots must be int32 or floats, for 2 to 2^31 - 1 entries, got "
+                       "%s for %s",
+                       ty_dtype_name(x->dtype), ty_shape_text(table->ndim, table->shape).text);
+    return tally(&job, table, x, weights, axes);
 }
 
 ty_status ty_tally(ty_context *context, ty_tensor *table, ty_tensor *x, ty_tensor *weights,
@@ -252,8 +267,11 @@ ty_status ty_tally(ty_context *context, ty_tensor *table, ty_tensor *x, ty_tenso
         return ty_fail(context, TY_BAD_ARGUMENT, "histogram: axes 0x%x are beyond rank %d", axes,
                        x->ndim);
     TY_TRY(ty_begin_write(context, "histogram", table));
+    if (!edges)
+        return tally_slots(table, x, weights, axes);
     tally_job job;
     TY_TRY(ty_locator_open(&job.locator, "histogram", "edge", edges, rule | TY_BINS_NAN_APART, x));
+    job.width = job.locator.bounds->count + 2;
     const ty_status status = tally(&job, table, x, weights, axes);
     ty_locator_close(&job.locator);
     return status;

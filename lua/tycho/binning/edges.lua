@@ -4,6 +4,7 @@ local c = require("tycho.c")
 local errors = require("tycho.errors")
 local ffi = require("ffi")
 local native = require("tycho.native")
+local ty = require("tycho")
 
 local C = c.enums
 local min, max = math.min, math.max
@@ -110,6 +111,25 @@ function M.bin_count(name, what, value, default)
     errors.raise("%s: %s must be at most %d, got %d", name, what, C.TY_MAX_BOUNDARIES - 1, bins)
   end
   return bins
+end
+
+--- Checks the option `range`.
+---@param name string
+---@param range any
+---@return number low
+---@return number high
+function M.range(name, range)
+  if ty.is_tensor(range) then
+    range = range:totable()
+  end
+  if type(range) ~= "table" or #range ~= 2 then
+    errors.raise("%s: range must be { low, high }, got %s", name, errors.show(range))
+  end
+  local low, high = args.number(name, "range", range[1]), args.number(name, "range", range[2])
+  if not (low <= high and low > -math.huge and high < math.huge) then
+    errors.raise("%s: range must be finite and in order, got { %s, %s }", name, low, high)
+  end
+  return low == 0 and 0 or low, high == 0 and 0 or high -- never -0, as in a range that is found
 end
 
 --- Makes a spacing from a loop that writes edges 1 to bins - 1, given a finite range.

@@ -2,7 +2,6 @@
 local args = require("tycho.args")
 local c = require("tycho.c")
 local edges = require("tycho.binning.edges")
-local errors = require("tycho.errors")
 local handles = require("tycho.handles")
 local native = require("tycho.native")
 local tally = require("tycho.binning.tally")
@@ -20,20 +19,6 @@ local M = {}
 
 local NAME = "histogram"
 local OPTIONS = args.allow("bins", "range", "weights", "density", "axis")
-
-local function given_range(range)
-  if ty.is_tensor(range) then
-    range = range:totable()
-  end
-  if type(range) ~= "table" or #range ~= 2 then
-    errors.raise("histogram: range must be { low, high }, got %s", errors.show(range))
-  end
-  local low, high = args.number(NAME, "range", range[1]), args.number(NAME, "range", range[2])
-  if not (low <= high and low > -math.huge and high < math.huge) then
-    errors.raise("histogram: range must be finite and in order, got { %s, %s }", low, high)
-  end
-  return low == 0 and 0 or low, high == 0 and 0 or high -- never -0, as in a range that is found
-end
 
 local MOST_REMEMBERED_BINS = 4096
 local last = {}
@@ -57,7 +42,7 @@ local function choose_edges(x, bins, range)
   if type(range) == "nil" then
     low, high = tally.finite_range(x)
   else
-    low, high = given_range(range)
+    low, high = edges.range(NAME, range)
   end
   if low > high then
     low, high = 0, 1

@@ -14,6 +14,7 @@ local M = {}
 M.ALL_AXES = 0xffffffff
 
 local range = ffi.new("double[4]") ---@type any
+local smallest = ffi.new("double[1]") ---@type any
 local place = ffi.new("int64_t[1]") ---@type any
 local FIRST_AXIS, FIRST_BIN = ffi.new("int64_t[1]", 0), ffi.new("int64_t[1]", 1)
 
@@ -24,8 +25,18 @@ local FIRST_AXIS, FIRST_BIN = ffi.new("int64_t[1]", 0), ffi.new("int64_t[1]", 1)
 ---@return number least The least value, which may be infinite.
 ---@return number greatest
 function M.finite_range(x)
-  native.finite_range(range, x)
+  native.finite_range(range, nil, x)
   return range[0], range[1], range[2], range[3]
+end
+
+--- The finite range, and the least magnitude other than 0.
+---@param x tycho.Tensor
+---@return number low
+---@return number high
+---@return number smallest
+function M.magnitudes(x)
+  native.finite_range(range, smallest, x)
+  return range[0], range[1], smallest[0]
 end
 
 --- A table of zeros for `native.tally`: float64 for floating weights, otherwise int64.
@@ -87,6 +98,14 @@ end
 function M.bins(tallies, count)
   place[0] = count
   return (native.view(tallies, 1, place, FIRST_AXIS, nil, FIRST_BIN))
+end
+
+--- A view of a 1-D table without its last entry.
+---@param tallies tycho.Tensor
+---@return tycho.Tensor
+function M.without_nan(tallies)
+  place[0] = tallies.size - 1
+  return (native.view(tallies, 1, place, FIRST_AXIS, nil, nil))
 end
 
 --- Splits a table into a view of its bins, and the rest.

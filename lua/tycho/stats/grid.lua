@@ -4,7 +4,6 @@
 local channels = require("tycho.stats.channels")
 local edges = require("tycho.binning.edges")
 local native = require("tycho.native")
-local tally = require("tycho.binning.tally")
 local ty = require("tycho")
 
 local floor, huge, ldexp, max, min = math.floor, math.huge, math.ldexp, math.max, math.min
@@ -105,20 +104,12 @@ function M.edges(grid, row)
   end)
 end
 
-local numbered = { bins = 0 }
-
---- The edges 0 to `bins`, and a position that stands for each slot of a table.
-local function numbering(bins)
-  if numbered.bins ~= bins then
-    local slots = ty.arange(-1, bins + 2):astype("float64")
-    slots[1], slots[-2], slots[-1] = -huge, huge, 0 / 0
-    numbered = { bins = bins, edges = ty.keep(edges.linear(0, bins, bins)), slots = ty.keep(slots) }
-  end
-  return numbered.edges, numbered.slots
-end
-
 local function per_row(values, axis, ndim)
   return channels.along(ty.tensor(values, "float64"), axis, ndim)
+end
+
+local function slots_of(cells, grid, axis)
+  return cells - (per_row(grid.firsts, axis, cells.ndim) - 1)
 end
 
 --- Adds a table on one grid to a table on another that is no finer and holds all its counts.
@@ -127,13 +118,14 @@ end
 ---@param source tycho.Tensor
 ---@param old tycho.Grid
 function M.pour(target, grid, source, old)
-  local unit_edges, slots = numbering(grid.bins)
+  local slots = ty.arange(-1, grid.bins + 2):astype("float64")
+  slots[1], slots[-2], slots[-1] = -huge, huge, 0 / 0
   local shrink = {}
   for row, exponent in ipairs(grid.exponents) do
     shrink[row] = ldexp(1, max(old.exponents[row] - exponent, -2 * CELL_BITS))
   end
   local cells = ((slots + per_row(old.firsts, 1, 2)) * per_row(shrink, 1, 2)):floor()
-  native.tally(target, cells - per_row(grid.firsts, 1, 2), source, unit_edges, 0, 2)
+  native.tally(target, slots_of(cells, grid, 1), source, nil, 0, 2)
 end
 
 --- The same values as floats that lie in the same cells. Beyond 2^53, cells are wider than 2^11.
@@ -172,8 +164,7 @@ function M.count_channels(tallies, grid, x, axis, mask)
   if widest > (x.dtype == "float64" and 0 or 900) then
     cells = ty.where(x:lt(0), ty.minimum(cells, -1), cells) -- the quotient may have vanished
   end
-  local unit_edges = numbering(grid.bins)
-  native.tally(tallies, cells - per_row(grid.firsts, axis, x.ndim), nil, unit_edges, 0, mask)
+  native.tally(tallies, slots_of(cells, grid, axis), nil, nil, 0, mask)
 end
 
 return M

@@ -5,7 +5,6 @@
 ---     -inf, negative buckets, (empty), zero, (empty), positive buckets, +inf, NaN
 local accumulator = require("tycho.stats.accumulator")
 local args = require("tycho.args")
-local dtypes = require("tycho.dtypes")
 local edges = require("tycho.binning.edges")
 local errors = require("tycho.errors")
 local native = require("tycho.native")
@@ -102,11 +101,7 @@ end
 function Sketch:update(x)
   x = accumulator.batch("QuantileSketch:update", self, x)
   local state, per_octave = self.state, self.settings.per_octave
-  local low, high = tally.finite_range(x)
-  local smallest = 1
-  if dtypes.kind[x.dtype] == "float" then
-    smallest = tally.finite_range(ty.where(x:eq(0), huge, x:abs()))
-  end
+  local low, high, smallest = tally.magnitudes(x)
   local bottom, top = span(state, window_for(smallest, max(-low, high)))
   if bottom ~= state.bottom or top ~= state.top then
     state = gather(per_octave, bottom, top, state)

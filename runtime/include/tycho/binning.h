@@ -29,13 +29,18 @@ TY_API ty_status ty_bucketize(ty_context *context, ty_tensor **result, ty_tensor
  *
  * `table` is row-major. Its shape is the other axes of `x`, then two more than there are edges:
  * under the first edge, the bins, over, and NaN. It is int64, or float64 if there are weights.
- * `weights` broadcasts to the shape of `x`; floating ones need a float64 table. */
+ * `weights` broadcasts to the shape of `x`; floating ones need a float64 table.
+ *
+ * If `edges` is NULL, the elements are their own slots. They are rounded down and held within the
+ * table, whose last slot floats reach only by being NaN. */
 TY_API ty_status ty_tally(ty_context *context, ty_tensor *table, ty_tensor *x, ty_tensor *weights,
                           ty_tensor *edges, ty_bin_rule rule, uint32_t axes);
 
 /* Writes four numbers: the least and greatest finite element, then the same with infinities. They
  * are rounded outward, and are +inf and -inf where there is no such element. A deferred `x` can
- * still be consumed once afterwards without being stored. */
-TY_API ty_status ty_finite_range(ty_context *context, double *range, ty_tensor *x);
+ * still be consumed once afterwards without being stored. Unless it is NULL, `smallest` gets the
+ * least magnitude other than 0, or +inf if there is none. */
+TY_API ty_status ty_finite_range(ty_context *context, double *range, double *smallest,
+                                 ty_tensor *x);
 
 #endif
