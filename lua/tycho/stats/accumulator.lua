@@ -15,7 +15,7 @@ local M = {}
 ---@field state table
 ---@field empty fun(self: any): table The state before any update.
 ---@field merged fun(self: any, other: any): table A state that holds both; it changes neither.
----@field store fun(self: any): table<string, tycho.Tensor>
+---@field store fun(self: any): table<string, tycho.Tensor>, table<string, string>? With any metadata.
 ---@field restore fun(self: any, saved: tycho.Saved): table The checked state.
 local Accumulator = {}
 
@@ -115,8 +115,9 @@ end
 ---@return table<string, tycho.Tensor> tensors
 ---@return table<string, string> metadata
 function Accumulator:to_saved()
+  local tensors, more = self:store()
   local saved = require("tycho.stats.saved")
-  return self.kind, self:store(), saved.metadata(getmetatable(self).options, self.settings)
+  return self.kind, tensors, saved.metadata(getmetatable(self).options, self.settings, more or {})
 end
 
 local function describe(self)

@@ -14,9 +14,10 @@ local MOST_VALUES = 2 ^ 62
 --- The format version and the settings, as strings.
 ---@param options string[]
 ---@param settings table<string, any>
+---@param metadata table<string, string> What to add them to.
 ---@return table<string, string>
-function M.metadata(options, settings)
-  local metadata = { [VERSION_KEY] = tostring(VERSION) }
+function M.metadata(options, settings, metadata)
+  metadata[VERSION_KEY] = tostring(VERSION)
   for _, option in ipairs(options) do
     local value = settings[option]
     metadata["tycho." .. option] = type(value) == "number" and ("%.17g"):format(value)
