@@ -46,6 +46,19 @@ end
 
 local is_interactive = false
 
+local function finish()
+  for _, step in ipairs(state.on_success) do
+    step()
+  end
+end
+
+local function exit(code, ...)
+  if code == nil or code == true or code == SUCCESS then
+    finish()
+  end
+  state.exit(code == nil or code, ...)
+end
+
 --- Runs a chunk with the words after number `last` as its arguments, in `...` and `arg`.
 local function run(words, last, chunk, problem)
   if not chunk then
@@ -64,7 +77,10 @@ local function run(words, last, chunk, problem)
   local stop_reason = state.settings.stop_reason()
   state.settings.restart()
   if succeeded and not stop_reason then
-    return SUCCESS
+    if not is_interactive then
+      succeeded, message = pcall(finish)
+    end
+    return succeeded and SUCCESS or complain(FAILURE, message)
   end
   return complain(FAILURE, succeeded and stop_reason or message)
 end
@@ -75,7 +91,7 @@ end
 ---@return integer exit_code
 function M.main(words, i, interactive)
   is_interactive = interactive
-  rawset(os, "exit", state.exit)
+  rawset(os, "exit", exit)
   local word = words[i]
   if word == "--help" or word == "-h" then
     io.write(USAGE)

@@ -27,6 +27,10 @@ M.globals = _G
 --- Ends the process. Scripts have it as `os.exit` only where the host gives it back.
 M.exit = os.exit
 
+--- What the `tycho` executable calls, in order, when a script ends with success.
+---@type function[]
+M.on_success = {}
+
 local mode = "bt"
 
 --- Compiles a script.
