@@ -40,6 +40,7 @@ local FOR_ALL = {
   square = "a * a",
   cube = "a * a * a",
   cube_bp = "b * 3 * a * a",
+  chain = "a * b",
   sqrt = "sqrt(a)",
   rsqrt = "1 / sqrt(a)",
   reciprocal = "1 / a",

@@ -153,6 +153,9 @@ function M.number(name, what, value, default)
   elseif type(value) == "nil" and default then
     return default
   elseif ty.is_tensor(value) and value.ndim == 0 then
+    if dispatch.is_traced(value) and dtypes.kind[value.dtype] == "float" then
+      raise("%s: %s cannot be a value that is being differentiated or traced", name, what)
+    end
     value = value:item()
   end
   return M.is_scalar(value) and tonumber(value)

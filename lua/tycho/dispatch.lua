@@ -1,19 +1,37 @@
---- Values that stand in for tensors while a function is differentiated or traced. They have a
---- tensor's fields and methods, so code written with `ty` and tycho.native works on them unchanged:
---- a native call that receives one goes to the interceptor instead of C.
+--- The seam between the binding and tycho.graph. While a function is differentiated or traced, it
+--- works on stand-ins for tensors, and every native call goes to the interceptor instead of C.
+--- Stand-ins have a tensor's fields and methods, so code written with `ty` runs on them unchanged.
+local errors = require("tycho.errors")
+local ffi = require("ffi")
+
 local M = {}
 
---- The metatable of every stand-in. tycho.graph fills it in.
-M.Traced = {}
+--- A stand-in is cdata, because a table cannot answer `#x`, `x < 0` or `x == 0`.
+M.Traced = ffi.typeof("struct { const double _level; const int32_t _index; }")
+
+local istype, Traced = ffi.istype, M.Traced
+
+--- The innermost differentiation or tracing in progress, or false.
+---@type tycho.Level|false
+M.level = false
 
 ---@param value any
 ---@return boolean
 function M.is_traced(value)
-  return type(value) == "table" and getmetatable(value) == M.Traced
+  return (istype(Traced, value))
 end
 
 --- Called with the native function's name and its arguments. Set by whatever makes stand-ins.
 ---@type fun(name: string, ...): ...
 M.intercept = nil
+
+--- Raises the error for a stand-in that is used outside its level.
+---@return any never
+function M.refuse_escaped()
+  return errors.raise(
+    "a value escaped from a function that was differentiated or traced; "
+      .. "return it from there, or pass it to a custom_op as an argument"
+  )
+end
 
 return M

@@ -59,7 +59,12 @@ M.square = unary("square")
 M.cube = unary("cube")
 
 --- The derivative rule of `cube`: for `x` and `dy`, gives `dy * 3 * x * x` in a floating dtype.
+--- Where `dy` is 0 so is the result, whatever `x` is.
 M.cube_bp = binary("cube_bp")
+
+--- The product of the chain rule: `a * b` in a floating dtype, but 0 where either is 0, even if the
+--- other is infinite or NaN.
+M.chain = binary("chain")
 
 --- The square root.
 M.sqrt = unary("sqrt")

@@ -56,7 +56,7 @@ function M.show(value)
     return "'" .. M.printable(#value > 60 and value:sub(1, 57) .. "..." or value) .. "'"
   elseif kind == "number" or kind == "boolean" or kind == "nil" then
     return tostring(value)
-  elseif require("tycho.handles").is_tensor(value) then
+  elseif require("tycho").is_tensor(value) then
     return "a tensor"
   end
   return "a " .. kind

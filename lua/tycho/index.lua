@@ -85,7 +85,7 @@ end
 ---@param key any
 ---@return any
 function M.get(x, key)
-  if is_tensor(x) then
+  if is_tensor(x) and not dispatch.level then
     local handle = handles.of(x)
     if note_element(handle, key) then
       local via = carriers[dtype_of(handle)]
@@ -111,7 +111,8 @@ end
 ---@param key any
 ---@param value tycho.Value
 function M.set(x, key, value)
-  if is_tensor(x) and args.is_scalar(value) and note_element(handles.of(x), key) then
+  local is_direct = is_tensor(x) and not dispatch.level
+  if is_direct and args.is_scalar(value) and note_element(handles.of(x), key) then
     local via = element.carrier_of(value --[[@as tycho.Scalar]])
     via.one[0] = value
     if set_element(context, handles.of(x), position, via.code, via.one) == 0 then

@@ -36,6 +36,8 @@ function support.scalar(value)
     return (weak_number(context, value))
   elseif type(value) == "nil" then
     return nil
+  elseif dispatch.is_traced(value) then
+    dispatch.refuse_escaped()
   end
   scalar[0] = value
   local dtype = type(value) == "boolean" and C.TY_BOOL
@@ -57,20 +59,6 @@ function support.tensors(pair, list)
     array[i - 1] = handle_of(list[i])
   end
   return array
-end
-
----@param list any[]
----@return boolean
-function support.any_traced(list)
-  if not list[3] then
-    return type(list[1]) == "table" or type(list[2]) == "table"
-  end
-  for i = 1, #list do
-    if type(list[i]) == "table" then
-      return true
-    end
-  end
-  return false
 end
 
 ---@param array ffi.cdata* Room for TY_MAX_DIMS.
@@ -110,10 +98,10 @@ end
 local WRAPPER = [[
 local call, s = ...
 local context, binding, adopt, scalar, integers = s.context, s.binding, s.adopt, s.scalar, s.integers
-local type, istype, Tensor = type, s.ffi.istype, s.Tensor
+local dispatch, istype, Tensor = s.dispatch, s.ffi.istype, s.Tensor
 $arrays
 return function($parameters)
-  if $traced then return s.dispatch.intercept($intercepted) end
+  $interception
   local status = call($arguments)
   if status ~= 0 then
     for failures = 1, 3 do
@@ -125,55 +113,77 @@ return function($parameters)
   return $results
 end]]
 
+local INTERCEPTION = "if dispatch.level then return dispatch.intercept(%s) end"
+
+--- What a wrapper does with a parameter of a prototype.
+---@param parameter string
+---@return "context"|"result"|"tensors"|"tensor"|"integers"|"plain"
+local function kind_of(parameter)
+  return parameter:find("ty_context") and "context"
+    or parameter:find("ty_tensor %*%*") and "result"
+    or parameter:find("ty_tensor %*const %*") and "tensors"
+    or parameter:find("ty_tensor %*") and "tensor"
+    or parameter:find("const int64_t %*") and "integers"
+    or "plain"
+end
+
 ---@param name string
+---@param intercepted boolean
 ---@return string
-local function write_wrapper(name)
+local function write_wrapper(name, intercepted)
   local _, _, prototype = host.find_function(name)
-  local arrays, parameters, traced, arguments, results = {}, {}, { "false" }, {}, {}
+  local arrays, parameters, arguments, results = {}, {}, {}, {}
   for parameter in prototype:gmatch("[^,]+") do
     local v = "v" .. #arguments
-    local argument = v
-    if parameter:find("ty_context") then
+    local argument, kind = v, kind_of(parameter)
+    if kind == "context" then
       argument = "context"
-    elseif parameter:find("ty_tensor %*%*") then
+    elseif kind == "result" then
       table.insert(arrays, ("local %s = s.ffi.new('ty_tensor *[1]')"):format(v))
       table.insert(results, ("%s[0] ~= nil and adopt(%s[0]) or nil"):format(v, v))
     else
       table.insert(parameters, v)
-      if parameter:find("ty_tensor %*const %*") then
+      if kind == "tensors" then
         table.insert(arrays, ("local %s_pair = s.ffi.new('ty_tensor *[2]')"):format(v))
         argument = ("s.tensors(%s_pair, %s)"):format(v, v)
-        table.insert(traced, ("s.any_traced(%s)"):format(v))
-      elseif parameter:find("ty_tensor %*") then
+      elseif kind == "tensor" then
         argument = ("istype(Tensor, @) and binding.handles[@._slot] or scalar(@)"):gsub("@", v)
-        table.insert(traced, ("type(%s) == 'table'"):format(v))
-      elseif parameter:find("const int64_t %*") then
+      elseif kind == "integers" then
         table.insert(arrays, ("local %s_array = s.ffi.new('int64_t[%d]')"):format(v, C.TY_MAX_DIMS))
         argument = ("integers(%s_array, %s)"):format(v, v)
       end
     end
     table.insert(arguments, argument)
   end
+  local forwarded = table.concat({ ("%q"):format(name), unpack(parameters) }, ", ")
   return (
     WRAPPER:gsub("%$(%a+)", {
       arrays = table.concat(arrays, "\n"),
       parameters = table.concat(parameters, ", "),
-      traced = table.concat(traced, " or "),
-      intercepted = table.concat({ ("%q"):format(name), unpack(parameters) }, ", "),
+      interception = intercepted and INTERCEPTION:format(forwarded) or "",
       arguments = table.concat(arguments, ", "),
       results = table.concat(results, ", "),
     })
   )
 end
 
----@type table<string, fun(...): ...>
-local native = setmetatable({}, {
-  __index = function(wrappers, name)
-    local call = c.functions[name]
-    wrappers[name] =
-      assert(load(write_wrapper(name), "=[tycho.native." .. name .. "]"))(call, support)
-    return wrappers[name]
-  end,
-})
+---@param intercepted boolean
+---@return table<string, any>
+local function wrappers(intercepted)
+  return setmetatable({}, {
+    __index = function(made, name)
+      local call, source = c.functions[name], write_wrapper(name, intercepted)
+      made[name] = assert(load(source, "=[tycho.native." .. name .. "]"))(call, support)
+      return made[name]
+    end,
+  })
+end
+
+local native = wrappers(true)
+
+--- The same functions for the interceptor itself: they always reach C.
+native.direct = wrappers(false)
+
+native.kind_of, native.support = kind_of, support
 
 return native

@@ -1,6 +1,7 @@
 --- Tensors to and from nested Lua lists.
 local args = require("tycho.args")
 local c = require("tycho.c")
+local dispatch = require("tycho.dispatch")
 local dtypes = require("tycho.dtypes")
 local element = require("tycho.element")
 local errors = require("tycho.errors")
@@ -86,6 +87,10 @@ end
 ---@param dtype tycho.Dtype?
 ---@return tycho.Tensor
 function M.to_tensor(name, value, dtype)
+  local stacked = dispatch.level and require("tycho.graph.lists").stack(name, value, dtype)
+  if stacked then
+    return stacked
+  end
   local shape, size, first = measure(name, value)
   local via = element.carrier(dtype or "float64")
   local values, written, booleans = via.array(size), 0, 0

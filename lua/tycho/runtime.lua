@@ -1,6 +1,7 @@
 --- Threads, memory and facts about this build.
 local args = require("tycho.args")
 local c = require("tycho.c")
+local dispatch = require("tycho.dispatch")
 local errors = require("tycho.errors")
 local ffi = require("ffi")
 local handles = require("tycho.handles")
@@ -76,14 +77,18 @@ end
 --- views, and results computed from it, stay valid.
 ---@param x tycho.Tensor
 function M.free(x)
-  handles.free(own_tensor("free", x))
+  if not dispatch.level then
+    handles.free(own_tensor("free", x))
+  end
 end
 
 --- Exempts a tensor from every `ty.scope`, and returns it.
 ---@param x tycho.Tensor
 ---@return tycho.Tensor
 function M.keep(x)
-  handles.keep(own_tensor("keep", x))
+  if not dispatch.is_traced(x) then
+    handles.keep(own_tensor("keep", x))
+  end
   return x
 end
 
@@ -125,6 +130,8 @@ end
 function M.scope(fn, ...)
   if type(fn) ~= "function" then
     errors.raise("scope: expected a function, got %s", errors.show(fn))
+  elseif dispatch.level then -- a derivative or a graph may need what `fn` makes
+    return fn(...)
   end
   return leave_scope(handles.now(), pcall(fn, ...))
 end

@@ -15,6 +15,7 @@ typedef struct {
     int32_t holders; /* of those, the ones that more than an expression keeps alive */
     ty_link readers; /* the operands of expressions that read it */
     uint64_t visit;
+    int64_t writes;
     ty_bins *bins; /* the last search prepared from these elements; see bins.h */
     ty_loan *loan; /* if set, it owns the data; see external.h */
     bool exposed;  /* others have its address, so it is never read late and never moves */

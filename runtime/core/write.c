@@ -111,11 +111,24 @@ static ty_status check_writable(const char *name, const ty_tensor *target)
                    name);
 }
 
+static void note_write(ty_context *context, ty_storage *storage)
+{
+    storage->writes++;
+    ty_forget_bins(context, storage);
+}
+
+int64_t ty_revision(const ty_tensor *x)
+{
+    if (!x || (x->storage && x->storage->exposed))
+        return -1;
+    return x->storage ? x->storage->writes : 0;
+}
+
 ty_status ty_settle(ty_context *context, ty_tensor *target)
 {
     if (target->expression)
         TY_TRY(ty_eval(context, target));
-    ty_forget_bins(context, target->storage);
+    note_write(context, target->storage);
     return list_is_empty(&target->storage->readers) ? TY_OK
                                                     : snapshot_readers(context, target->storage);
 }
@@ -139,7 +152,7 @@ static ty_status replace_buffer(ty_tensor *target, ty_tensor *source)
     TY_TRY(ty_compute_like(&values, target, source));
     const ty_status status = move_readers(target->context, target->storage, values->storage);
     if (status == TY_OK) {
-        ty_forget_bins(target->context, target->storage);
+        note_write(target->context, target->storage);
         char *old = target->storage->data;
         target->storage->data = values->storage->data;
         values->storage->data = old;

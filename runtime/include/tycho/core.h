@@ -102,6 +102,10 @@ TY_API int64_t ty_size(const ty_tensor *x);
 TY_API const int64_t *ty_shape(const ty_tensor *x);
 TY_API const int64_t *ty_strides(const ty_tensor *x);
 
+/* A count that rises with each write to the storage of `x`, through any view. It is -1 for NULL,
+ * and for shared memory, which can change unseen. */
+TY_API int64_t ty_revision(const ty_tensor *x);
+
 /* Shares the storage of `x`. The view starts at position `starts` of `x` (NULL for zeros), and one
  * step along its axis k moves steps[k] (NULL for ones) along axis axes[k] of `x`, or nowhere if
  * that is -1. This spells slices, transposes, flips, broadcasts and sliding windows, whatever the

@@ -89,7 +89,7 @@ for name in "minimum", "maximum", "fmin", "fmax":
     binary(name, signed_zero=False)
 binary("copysign", values=nonfinite)
 binary("nextafter", signed_zero=False)
-binary("cube_bp", "b * 3 * a * a", dtypes=["float32", "float64"], mixed=False)
+binary("cube_bp", "np.where(b == 0, b, b * 3 * a * a)", dtypes=["float32", "float64"], mixed=False)
 unary("neg", "-as_number(a)")
 unary("sign", "np.sign(as_number(a))", signed_zero=False)
 unary("positive", dtypes=NUMBERS)

@@ -1,0 +1,115 @@
+--- What optimisers share: applying one tensor's update to nested tables, purely or in place.
+local args = require("tycho.args")
+local dtypes = require("tycho.dtypes")
+local errors = require("tycho.errors")
+local tree = require("tycho.graph.tree")
+local ty = require("tycho")
+local views = require("tycho.views")
+
+--- An optimiser. Its options are fields, which may be changed between steps.
+---@class tycho.Optimizer
+---@field name string
+---@field lr number|tycho.Tensor
+---@field state table? What `step` keeps between calls.
+---@field start fun(self, parameter: tycho.Tensor): table<string, tycho.Tensor> One parameter's state.
+---@field advance fun(self, parameter, grad, state): tycho.Tensor, table<string, tycho.Tensor>
+local Optimizer = {}
+Optimizer.__index = Optimizer
+
+--- An option that is at least 0, and below `limit`.
+---@return number
+function Optimizer.option(name, opts, key, default, limit)
+  local value = args.number(name, key, opts[key], default)
+  if not (value >= 0 and value < (limit or math.huge)) then
+    errors.raise("%s: %s must be at least 0 and below %s, got %s", name, key, limit or math.huge, value)
+  end
+  return value
+end
+
+--- Half-precision parameters are updated in float32, where small terms do not vanish.
+local function widened(x)
+  return dtypes.bytes[x.dtype] < 4 and x:astype("float32") or x
+end
+
+--- Calls `fn(parameter, grad, state)` for each tensor in `parameters`, and gives its two results in
+--- that structure.
+local function each(self, fn, parameters, grads, state, path)
+  if type(parameters) == "table" then
+    if #path > 100 then
+      errors.raise("%s: a table holds itself, or is nested more than 100 deep", self.name)
+    end
+    local updated, states = {}, {}
+    for key, part in next, parameters do
+      path[#path + 1] = key
+      updated[key], states[key] =
+        each(self, fn, part, type(grads) == "table" and grads[key], type(state) == "table" and state[key], path)
+      path[#path] = nil
+    end
+    return setmetatable(updated, debug.getmetatable(parameters)), states
+  elseif not ty.is_tensor(parameters) then
+    return parameters
+  end
+  local problem = dtypes.kind[parameters.dtype] ~= "float" and "is not floating"
+    or not (ty.is_tensor(grads) and views.same_shape(grads.shape, parameters.shape))
+      and "has no gradient of its shape, " .. errors.shape(parameters.shape)
+  if problem then
+    local place = { key = "parameters" }
+    for _, key in ipairs(path) do
+      place = { parent = place, key = key }
+    end
+    errors.raise("%s: %s %s", self.name, tree.path(place), problem)
+  end
+  return fn(self, parameters, grads, state)
+end
+
+local function started(self, parameter)
+  return parameter, self:start(widened(parameter))
+end
+
+local function advanced(self, parameter, grad, state)
+  local wide = widened(parameter)
+  grad = grad.dtype == wide.dtype and grad or grad:astype(wide.dtype)
+  local updated, next_state = self:advance(wide, grad, state or self:start(wide))
+  return updated.dtype == parameter.dtype and updated or updated:astype(parameter.dtype), next_state
+end
+
+local function written(self, parameter, grad, state)
+  local updated, next_state = advanced(self, parameter, grad, state)
+  for _, x in next, next_state do
+    ty.keep(ty.eval(x))
+  end
+  return parameter:assign(updated), next_state
+end
+
+--- The state with which `update` starts.
+---@param parameters any A tensor, or a nested table. Only its tensors are optimised.
+---@return table state
+function Optimizer:init(parameters)
+  return (select(2, each(self, started, parameters, parameters, nil, {})))
+end
+
+--- Gives new parameters and a new state, and changes nothing, so it can be compiled or differentiated.
+---@param parameters any
+---@param grads any In the same structure.
+---@param state table From `init` or the last `update`.
+---@return any parameters
+---@return table state
+function Optimizer:update(parameters, grads, state)
+  if type(state) ~= "table" then
+    errors.raise("%s: update needs the state from init, got %s", self.name, errors.show(state))
+  end
+  return each(self, advanced, parameters, grads, state, {})
+end
+
+--- Updates the tensors of `parameters` in place, and returns `parameters`. The state stays in the
+--- optimiser.
+---@param parameters any
+---@param grads any
+---@return any parameters
+function Optimizer:step(parameters, grads)
+  each(self, function() end, parameters, grads, nil, {}) -- so that a mistake changes nothing
+  self.state = select(2, each(self, written, parameters, grads, self.state, {}))
+  return parameters
+end
+
+return Optimizer

@@ -1,0 +1,111 @@
+--- Writes the test of whether a graph applies to a call: the same tables and keys, tensors of the
+--- same shapes and dtypes, equal other values, and no write to anything that was folded.
+local Code = require("tycho.graph.code")
+local c = require("tycho.c")
+local dtypes = require("tycho.dtypes")
+local ffi = require("ffi")
+local handles = require("tycho.handles")
+
+local M = {}
+
+--- Whether two values that are neither tensors nor tables are interchangeable.
+---@return boolean
+function M.same(a, b)
+  if type(a) == "number" and type(b) == "number" then
+    return a == b and 1 / a == 1 / b or a ~= a and b ~= b
+  end
+  return rawequal(a, b)
+    or (ffi.istype("int64_t", a) and ffi.istype("int64_t", b) or ffi.istype("uint64_t", a) and ffi.istype("uint64_t", b))
+      and a == b
+end
+
+local function test_tensor(code, name, x)
+  local sizes = {}
+  for axis, size in ipairs(x.shape) do
+    sizes[axis] = (" or shape(s)[%d] ~= %d"):format(axis - 1, size)
+  end
+  code:add(
+    "if not istype(Tensor, %s) then return false end s = h[%s._slot] "
+      .. "if s == nil or dtype(s) ~= %d or ndim(s) ~= %d%s then return false end",
+    name,
+    name,
+    dtypes.code[x.dtype],
+    x.ndim,
+    table.concat(sizes)
+  )
+end
+
+local function count_keys(value)
+  local count = 0
+  for _ in next, value do
+    count = count + 1
+  end
+  return count
+end
+
+--- Each key is tested on its own later, so it is enough that there are no more.
+local function test_table(code, name, place)
+  local metatable = code:literal(getmetatable(place.value))
+  local has_more = ("count_keys(%s) > %d"):format(name, place.count)
+  if place.count <= 16 then -- a loop would end the caller's trace
+    has_more = ("next(%s, s) ~= nil"):format(name)
+  end
+  code:add(
+    "if type(%s) ~= 'table' or not rawequal(getmetatable(%s), %s) then return false end s = nil %s if %s then return false end",
+    name,
+    name,
+    metatable,
+    ("s = next(%s, s) "):format(name):rep(place.count <= 16 and place.count or 0),
+    has_more
+  )
+end
+
+--- For any table `v`, the result makes a function of a call's arguments. That gives true if the graph applies, having left the value at
+--- places[i] in v[i]; "stale" if it never will again; and otherwise false.
+---@param places tycho.Place[] Of the traced call's arguments.
+---@param count integer How many arguments it had.
+---@param guards table From Recorder:guards.
+---@return fun(v: table): function
+function M.prepare(places, count, guards)
+  local f = c.functions
+  local code = Code.new({
+    guarded = guards.tensors,
+    istype = ffi.istype,
+    Tensor = handles.Tensor,
+    dtype = f.dtype_of,
+    ndim = f.ndim,
+    shape = f.shape,
+    revision = f.revision,
+    same = M.same,
+    count_keys = count_keys,
+  })
+  local names, roots = {}, {}
+  for i, place in ipairs(places) do
+    local name, value = ("v[%d]"):format(i), place.value
+    names[place] = name
+    if place.parent then
+      code:add("%s = rawget(%s, %s)", name, names[place.parent], code:literal(place.key))
+    else
+      roots[#roots + 1] = name
+    end
+    if handles.is_tensor(value) then
+      test_tensor(code, name, value)
+    elseif place.count then
+      test_table(code, name, place)
+    else
+      code:add("if not same(%s, %s) then return false end", name, code:literal(value))
+    end
+  end
+  for i, revision in ipairs(guards.revisions) do
+    local test = "s = guarded[%d] if s and revision(h[s._slot]) ~= %d then return 'stale' end"
+    code:add(test, i, revision)
+  end
+  local first = ("if select('#', ...) ~= %d then return false end"):format(count)
+  first = count > 0 and ("%s %s = ..."):format(first, table.concat(roots, ", ")) or first
+  return function(v)
+    code.scope.v = v
+    return code:finish("...", first, "return true")
+  end
+end
+
+return M
