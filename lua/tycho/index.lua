@@ -2,6 +2,7 @@
 --- key, and every mistake, goes through tycho.key.
 local args = require("tycho.args")
 local c = require("tycho.c")
+local dispatch = require("tycho.dispatch")
 local dtypes = require("tycho.dtypes")
 local element = require("tycho.element")
 local ffi = require("ffi")

@@ -22,7 +22,7 @@ local native = require("tycho.native")
 local EFFECTS = {
   pure = [[arg_reduce argsort bucketize cast concatenate copy factor gather group_reduce map matmul
     nonzero order_statistics reduce reshape scan scatter softmax sort view]],
-  reads = "finite_range get_element read",
+  reads = "finite_range get_element read summarize",
   writes = "assign map_into scatter_into set_element tally",
   inert = "eval new",
 }
@@ -31,7 +31,7 @@ local EFFECTS = {
 ---@return tycho.Effect
 local function effect_of(name)
   for effect, names in pairs(EFFECTS) do
-    if names:find("%f[%S]" .. name .. "%f[%s%z]") then
+    if (" " .. names .. " "):find("%s" .. name .. "%s") then
       return effect
     end
   end

@@ -88,7 +88,7 @@ function M.run(recorded, outputs, is_watched)
       node.call[primitive.list] = table.move(list, 1, list.n or #list, 1, { n = list.n })
     end
     M.each_operand(node, replacement, replacements)
-    local key = primitive.parameters and key_of(node)
+    local key = primitive.parameters and key_of(node) or false
     local same = seen[key] or { repeated_operand(node) or nil }
     if primitive.name == "tag" then
       same, live[original] = { node.call[1] }, is_watched(node)

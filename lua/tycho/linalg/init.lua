@@ -174,12 +174,22 @@ local function count(flags)
 end
 
 --- The pseudo-inverse of `a`, times `b` if there is one; the values; and which of those counted.
-local function pseudo_solve(name, a, b, rtol)
+local function svd_solve(name, a, b, rtol)
   local u, s, vt = native.factor(C.TY_SVD, a)
   local kept = significant(name, a, s, rtol)
   local inverses = (kept / ty.where(kept, s, 1)):expand_dims({ axis = -1 })
   local projected = b and native.matmul(u, b, true, false) or u:matrix_transpose()
   return native.matmul(vt, inverses * projected, true, false), s, kept
+end
+
+--- The same, with a derivative that holds where singular values repeat.
+local function pseudo_solve(name, a, b, rtol)
+  if not dispatch.is_traced(a) then
+    return svd_solve(name, a, b, rtol)
+  end
+  local inverse, s, kept = svd_solve(name, a, nil, rtol)
+  inverse = require("tycho.graph.rules.factorings").pseudoinverse(a, ty.stop_gradient(inverse))
+  return b and native.matmul(inverse, b, false, false) or inverse, s, kept
 end
 
 local RTOL_OPTIONS = args.allow("rtol")

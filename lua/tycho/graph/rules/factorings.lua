@@ -161,9 +161,14 @@ local OF_MATRIX = {
     local m, n = sizes(a)
     if m > n and grads[1] or m < n and grads[3] then
       refuse_basis("svd", "full_matrices = false")
+    elseif m == n then
+      return svd(grads, unpack(results))
     end
-    local k = math.min(m, n)
-    return svd(grads, columns(results[1], 0, k), results[2], T(columns(T(results[3]), 0, k)))
+    -- The reduced factors can be differentiated again. They may come with other signs.
+    local u, s, vt = native.factor(C.TY_SVD, a)
+    local signs = (u * columns(results[1], 0, math.min(m, n))):sum({ axis = -2 }):sign()
+    signs = ty.where(signs:eq(0), 1, signs)
+    return svd(grads, u * as_row(signs), s, vt * as_column(signs))
   end,
   [C.TY_SVDVALS] = function(grads, _, a)
     local u, s, vt = native.factor(C.TY_SVD, a)
