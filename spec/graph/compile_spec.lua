@@ -9,9 +9,10 @@ local function counted(f, opts)
   return ty.compile(function(...)
     runs = runs + 1
     return f(...)
-  end, opts), function()
-    return runs
-  end
+  end, opts),
+    function()
+      return runs
+    end
 end
 
 describe("compile", function()
@@ -35,7 +36,10 @@ describe("compile", function()
     end
     assert.equal(6, runs())
     local inverse = ty.compile(ty.div)
-    assert.same({ math.huge, -math.huge }, { inverse(T(1), 0):item(), inverse(T(1), -1 / math.huge):item() })
+    assert.same(
+      { math.huge, -math.huge },
+      { inverse(T(1), 0):item(), inverse(T(1), -1 / math.huge):item() }
+    )
   end)
 
   it("keeps a bounded cache of the latest signatures", function()
@@ -174,29 +178,48 @@ describe("compile", function()
     end
     assert.equal(1, runs())
     assert.equal(12, ty.grad(outer)(2):item())
-    assert.equal(24, ty.grad(function(x)
-      return compiled(x) * 2
-    end)(2):item())
+    assert.equal(
+      24,
+      ty.grad(function(x)
+        return compiled(x) * 2
+      end)(2):item()
+    )
   end)
 
   it("names the line that branches on a traced value", function()
     local line = debug.getinfo(1, "l").currentline + 2
-    fails(("compile_spec.lua:%d: compile: cannot read or branch"):format(line), ty.compile(function(x)
-      return x:sum() > 0 and x or -x
-    end), T({ 1 }))
-    fails("a shape that depends on values", ty.compile(function(x)
-      return x[x:gt(0)]
-    end), T({ 1 }))
+    fails(
+      ("compile_spec.lua:%d: compile: cannot read or branch"):format(line),
+      ty.compile(function(x)
+        return x:sum() > 0 and x or -x
+      end),
+      T({ 1 })
+    )
+    fails(
+      "a shape that depends on values",
+      ty.compile(function(x)
+        return x[x:gt(0)]
+      end),
+      T({ 1 })
+    )
     fails("cannot be written in place", ty.compile(ty.assign), T({ 1 }), 2)
-    fails("changed argument 1, a table of tensors", ty.compile(function(p)
-      p.x = p.x + 1
-    end), { x = T(1) })
-    fails("was changed after the graph had used it", ty.compile(function(x)
-      local mask = ty.ones(1)
-      local y = x * mask
-      mask:assign(0)
-      return y
-    end), T({ 1 }))
+    fails(
+      "changed argument 1, a table of tensors",
+      ty.compile(function(p)
+        p.x = p.x + 1
+      end),
+      { x = T(1) }
+    )
+    fails(
+      "was changed after the graph had used it",
+      ty.compile(function(x)
+        local mask = ty.ones(1)
+        local y = x * mask
+        mask:assign(0)
+        return y
+      end),
+      T({ 1 })
+    )
   end)
 
   it("recovers from a failed run, and may be called from inside itself", function()
@@ -216,7 +239,10 @@ describe("compile", function()
     factorial = ty.compile(function(n)
       return (n + 0) * recurse(n - 1)
     end)
-    assert.same({ 6, 120, 24 }, { factorial(T(3)):item(), factorial(T(5)):item(), factorial(T(4)):item() })
+    assert.same(
+      { 6, 120, 24 },
+      { factorial(T(3)):item(), factorial(T(5)):item(), factorial(T(4)):item() }
+    )
   end)
 
   it("survives a scope around its first call", function()
@@ -252,7 +278,8 @@ describe("compile", function()
       f({ [key] = ty.ones(1) })
       print(f({ [key] = ty.zeros(1) })[key][1], (ty.gradcheck(op, { 1 })))
     ]=]
-    local status, output, complaint = support.shell("tycho --restricted -e " .. support.quote(script))
+    local status, output, complaint =
+      support.shell("tycho --restricted -e " .. support.quote(script))
     assert.same({ 0, "1\ttrue\n" }, { status, output }, complaint)
   end)
 end)

@@ -47,7 +47,11 @@ describe("grad", function()
     assert.same({ 0, 0 }, flat(ty.grad(ty.std)(ty.ones(2))))
     assert.same({ 0, 6, 0 }, flat(ty.grad(ty.prod)(T({ 2, 0, 3 }))))
     assert.same({ 1, 8, 0 }, flat(total(ty.cumprod)(T({ 2, 0, 3 }))))
-    support.assert_values({ 4, -2, -2, 1 }, flat(ty.grad(ty.linalg.det)(T({ { 1, 2 }, { 2, 4 } }))), 1e-14)
+    support.assert_values(
+      { 4, -2, -2, 1 },
+      flat(ty.grad(ty.linalg.det)(T({ { 1, 2 }, { 2, 4 } }))),
+      1e-14
+    )
     assert.has_correct_gradient(ty.linalg.pinv, { ty.eye(3) }, { order = 2 })
   end)
 
@@ -71,18 +75,24 @@ describe("grad", function()
   end)
 
   it("gives gradients the structure of the arguments", function()
-    local model = setmetatable({ layers = { { w = T({ 1, 2 }) } }, scale = 3, name = "m", idle = T({ 1 }) }, {
-      __index = {
-        apply = function(self, x)
-          return (self.layers[1].w * x):sum() * self.scale
-        end,
-      },
-    })
+    local model = setmetatable(
+      { layers = { { w = T({ 1, 2 }) } }, scale = 3, name = "m", idle = T({ 1 }) },
+      {
+        __index = {
+          apply = function(self, x)
+            return (self.layers[1].w * x):sum() * self.scale
+          end,
+        },
+      }
+    )
     local value, by_x, by_model, aux = ty.value_and_grad(function(m, x)
       return m:apply(x), { doubled = x * 2 }
     end, { argnums = { 2, 1 }, has_aux = true })(model, T({ 10, 20 }))
     assert.same({ 150, { 3, 6 }, { 20, 40 } }, { value:item(), flat(by_x), flat(aux.doubled) })
-    assert.same({ { 30, 60 }, 50, { 0 } }, { flat(by_model.layers[1].w), by_model.scale:item(), flat(by_model.idle) })
+    assert.same(
+      { { 30, 60 }, 50, { 0 } },
+      { flat(by_model.layers[1].w), by_model.scale:item(), flat(by_model.idle) }
+    )
     assert.is_nil(by_model.name)
   end)
 
@@ -110,18 +120,24 @@ describe("grad", function()
     end
     assert.equal(1, outer(ty.add))
     assert.equal(6, outer(ty.mul))
-    assert.equal(0, outer(function(x)
-      return x
-    end))
+    assert.equal(
+      0,
+      outer(function(x)
+        return x
+      end)
+    )
   end)
 
   it("takes linear time and no stack for 100,000 operations", function()
-    assert.equal(1, ty.grad(function(x)
-      for _ = 1, 100000 do
-        x = x + 1
-      end
-      return x
-    end)(0):item())
+    assert.equal(
+      1,
+      ty.grad(function(x)
+        for _ = 1, 100000 do
+          x = x + 1
+        end
+        return x
+      end)(0):item()
+    )
     local grad = ty.grad(function(x)
       local parts = {}
       for i = 1, #x do
@@ -133,25 +149,44 @@ describe("grad", function()
   end)
 
   it("stops at stop_gradient", function()
-    assert.equal(3, ty.grad(function(x)
-      return x * ty.stop_gradient({ x })[1]
-    end)(3):item())
+    assert.equal(
+      3,
+      ty.grad(function(x)
+        return x * ty.stop_gradient({ x })[1]
+      end)(3):item()
+    )
   end)
 
   it("refuses a gradient that could only come through binning", function()
     local x, edges = T({ 0.5, 1.5 }), { 0, 1, 2 }
-    fails("argument 1 could only come through bucketize, which has no gradient", total(function(y)
-      return ty.bucketize(y * 2, edges):astype("float64")
-    end), x)
-    fails("argument 1.x could only come through a histogram", total(function(p)
-      return ty.histogram(p.x, { bins = 2 }) * p.w
-    end), { x = x, w = x })
-    fails("could only come through a histogram", total(function(y)
-      return select(2, ty.self_binning_histogram(y, { num_bins = 2 })) * 1.5
-    end), x)
-    fails("the weights have no gradient", total(function(w)
-      return ty.histogram(x, { bins = 2, weights = w }) + w
-    end), x)
+    fails(
+      "argument 1 could only come through bucketize, which has no gradient",
+      total(function(y)
+        return ty.bucketize(y * 2, edges):astype("float64")
+      end),
+      x
+    )
+    fails(
+      "argument 1.x could only come through a histogram",
+      total(function(p)
+        return ty.histogram(p.x, { bins = 2 }) * p.w
+      end),
+      { x = x, w = x }
+    )
+    fails(
+      "could only come through a histogram",
+      total(function(y)
+        return select(2, ty.self_binning_histogram(y, { num_bins = 2 })) * 1.5
+      end),
+      x
+    )
+    fails(
+      "the weights have no gradient",
+      total(function(w)
+        return ty.histogram(x, { bins = 2, weights = w }) + w
+      end),
+      x
+    )
     local function looked_up(y)
       return y * T({ 10, 20 }):take(ty.bucketize(y, edges))
     end
@@ -166,13 +201,21 @@ describe("grad", function()
     end)
     fails("must have one element, but its shape is [2]", ty.grad(ty.sin), x)
     fails("dtype int64", ty.grad(ty.sum), ty.arange(3))
-    fails("argument 2 must be a tensor, a number or a table of them, got nil", ty.grad(ty.sum, { argnums = 2 }), x)
+    fails(
+      "argument 2 must be a tensor, a number or a table of them, got nil",
+      ty.grad(ty.sum, { argnums = 2 }),
+      x
+    )
     fails("expected a function", ty.grad, 3)
     fails("item() drops the derivative", ty.grad(ty.item), 3)
     fails("a result of dtype int64 has no gradient", ty.grad(ty.argmax), x)
-    fails("stop cannot be a value that is being differentiated", total(function(y)
-      return ty.linspace(0, y, 3)
-    end), 1)
+    fails(
+      "stop cannot be a value that is being differentiated",
+      total(function(y)
+        return ty.linspace(0, y, 3)
+      end),
+      1
+    )
     fails("full_matrices = false", total(ty.linalg.svd), ty.eye(3)[{ {}, { 1, 2 } }])
     local loop = {}
     loop.self = loop
@@ -223,18 +266,30 @@ describe("changing a tensor that a derivative needs", function()
       end
     end
     local x = T({ 1, 2 })
-    fails("was changed", total(function(y)
-      local sum = y:sum()
-      x:assign(0)
-      return sum + y
-    end), x)
-    fails("cannot be written in place", total(function(y)
-      y[1] = 0
-      return y
-    end), x)
-    fails("cannot be written in place", total(function(y)
-      return ty.exp(y, { out = ty.zeros(2) })
-    end), x)
+    fails(
+      "was changed",
+      total(function(y)
+        local sum = y:sum()
+        x:assign(0)
+        return sum + y
+      end),
+      x
+    )
+    fails(
+      "cannot be written in place",
+      total(function(y)
+        y[1] = 0
+        return y
+      end),
+      x
+    )
+    fails(
+      "cannot be written in place",
+      total(function(y)
+        return ty.exp(y, { out = ty.zeros(2) })
+      end),
+      x
+    )
   end)
 
   it("is harmless for shared memory, results, and what no rule reads", function()
@@ -264,7 +319,10 @@ describe("jvp, jacobian and hessian", function()
       assert.same({ matrix.shape[1], 1, matrix.shape[2], 1 }, jacobian.shape)
       assert.same(flat(matrix), flat(jacobian))
     end
-    assert.same({ { 0, 0, 2 }, { 0, 0, 1 }, { 2, 1, 0 } }, ty.hessian(ty.prod)(T({ 1, 2, 0 })):totable())
+    assert.same(
+      { { 0, 0, 2 }, { 0, 0, 1 }, { 2, 1, 0 } },
+      ty.hessian(ty.prod)(T({ 1, 2, 0 })):totable()
+    )
   end)
 
   it("nest the structures of results and arguments", function()
@@ -272,14 +330,29 @@ describe("jvp, jacobian and hessian", function()
       return { sum = p.x + p.y, scaled = { p.x * a }, count = 3 }
     end
     local jacobian = ty.jacobian(f)({ x = 2, y = 5 })
-    assert.same({ 1, flat(a), { 12, 2 } }, { jacobian.sum.y:item(), flat(jacobian.scaled[1].x), jacobian.scaled[1].y.shape })
+    assert.same(
+      { 1, flat(a), { 12, 2 } },
+      { jacobian.sum.y:item(), flat(jacobian.scaled[1].x), jacobian.scaled[1].y.shape }
+    )
     local value, tangent = ty.jvp(f, { { x = 2, y = 5 } }, { { x = 1, y = 10 } })
-    assert.same({ 7, 11, flat(a) }, { value.sum:item(), tangent.sum:item(), flat(tangent.scaled[1]) })
-    fails("tangents[1].y must have shape [], got nil", ty.jvp, f, { { x = 2, y = 5 } }, { { x = 1 } })
+    assert.same(
+      { 7, 11, flat(a) },
+      { value.sum:item(), tangent.sum:item(), flat(tangent.scaled[1]) }
+    )
+    fails(
+      "tangents[1].y must have shape [], got nil",
+      ty.jvp,
+      f,
+      { { x = 2, y = 5 } },
+      { { x = 1 } }
+    )
     local first, second = ty.hessian(function(x, y)
       return x ^ 2 * y
     end, { argnums = { 1, 2 } })(3, 5)
-    assert.same({ 10, 6, 6, 0 }, { first[1]:item(), first[2]:item(), second[1]:item(), second[2]:item() })
+    assert.same(
+      { 10, 6, 6, 0 },
+      { first[1]:item(), first[2]:item(), second[1]:item(), second[2]:item() }
+    )
   end)
 
   it("handle empty tensors", function()
@@ -322,41 +395,64 @@ describe("custom_op", function()
     assert.has_correct_gradient(pair, { T({ 1, 2 }), 3 }, { order = 2 })
   end)
 
-  it("is safe from a forward that reuses a buffer and a backward that writes its gradient", function()
-    local buffer = ty.zeros(1)
-    local exp = ty.custom_op({
-      forward = function(x)
-        return ty.exp(x, { out = buffer })
-      end,
-      backward = function(grad, y)
-        return ty.mul(grad, y, { out = grad })
-      end,
-    })
-    assert.has_correct_gradient(function(x)
-      return exp(x) + exp(2 * x)
-    end, { T({ 0.5 }) })
-  end)
+  it(
+    "is safe from a forward that reuses a buffer and a backward that writes its gradient",
+    function()
+      local buffer = ty.zeros(1)
+      local exp = ty.custom_op({
+        forward = function(x)
+          return ty.exp(x, { out = buffer })
+        end,
+        backward = function(grad, y)
+          return ty.mul(grad, y, { out = grad })
+        end,
+      })
+      assert.has_correct_gradient(function(x)
+        return exp(x) + exp(2 * x)
+      end, { T({ 0.5 }) })
+    end
+  )
 
   it("refuses what would give a wrong derivative", function()
     local function op(backward, forward)
-      return total(ty.custom_op({ name = "mine", forward = forward or ty.copy, backward = backward }))
+      return total(
+        ty.custom_op({ name = "mine", forward = forward or ty.copy, backward = backward })
+      )
     end
     local x = T({ 1, 2 })
     fails("mine: has no gradient", op(nil), x)
     fails("mine: backward returned nothing", op(function() end), x)
-    fails("mine: backward gave shape [] for argument 1, whose shape is [2]", op(function(grad)
-      return grad:sum()
-    end), x)
-    fails("mine: changed or freed its argument 1", op(ty.mul, function(y)
-      return y:assign(0)
-    end), x:copy())
-    fails("backward reads elements", total(op(function(_, _, y)
-      return T(y:totable())
-    end)), x)
-    fails("pass it to a custom_op as an argument", total(function(y)
-      return ty.custom_op({ forward = function(z)
-        return z * y
-      end })(y)
-    end), x)
+    fails(
+      "mine: backward gave shape [] for argument 1, whose shape is [2]",
+      op(function(grad)
+        return grad:sum()
+      end),
+      x
+    )
+    fails(
+      "mine: changed or freed its argument 1",
+      op(ty.mul, function(y)
+        return y:assign(0)
+      end),
+      x:copy()
+    )
+    fails(
+      "backward reads elements",
+      total(op(function(_, _, y)
+        return T(y:totable())
+      end)),
+      x
+    )
+    fails(
+      "pass it to a custom_op as an argument",
+      total(function(y)
+        return ty.custom_op({
+          forward = function(z)
+            return z * y
+          end,
+        })(y)
+      end),
+      x
+    )
   end)
 end)

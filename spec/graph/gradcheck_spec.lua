@@ -29,9 +29,24 @@ for _, fast in ipairs({ false, true }) do
         { ty.exp, T({ 50, 51 }, "float16") },
         { ty.tanh, T({ 4, -5 }) },
         { ty.softmax, T({ 1, 2, 3 }) },
-        { function(x) return 1e6 + x end, T({ 0.5 }) },
-        { function(x) return 1e-7 * x end, T({ 0.5 }) },
-        { function(x) return (x * 3000):sin() end, T({ 0.1, 0 }) },
+        {
+          function(x)
+            return 1e6 + x
+          end,
+          T({ 0.5 }),
+        },
+        {
+          function(x)
+            return 1e-7 * x
+          end,
+          T({ 0.5 }),
+        },
+        {
+          function(x)
+            return (x * 3000):sin()
+          end,
+          T({ 0.1, 0 }),
+        },
       }) do
         local ok, report = ty.gradcheck(case[1], { case[2] }, opts)
         assert.is_true(ok and report.kinks == 0, i .. ": " .. tostring(report))
@@ -67,7 +82,10 @@ for _, fast in ipairs({ false, true }) do
         return faulty(a, p.w) * k
       end, { 3, { w = ty.arange(6, "float32"):reshape({ 2, 3 }) }, ty.ones(1, "int8") }, opts)
       local worst = report.worst
-      assert.same({ false, "input 2.w", { 2, 3 }, 5 }, { ok, worst.input, worst.element, worst.value })
+      assert.same(
+        { false, "input 2.w", { 2, 3 }, 5 },
+        { ok, worst.input, worst.element, worst.value }
+      )
       assert.near(6, worst.analytic, 1e-12)
       assert.near(3, worst.numeric, 1e-8)
       assert.matches("output 1 at [2, 3], by input 2.w at [2, 3]", tostring(report), 1, true)
@@ -75,9 +93,13 @@ for _, fast in ipairs({ false, true }) do
 
     it("fails a rule that permutes or ignores the upstream gradient, or gives NaN", function()
       for _, backward in ipairs({ ty.flip, ty.ones_like, ty.abs, ty.sqrt }) do
-        assert.has_no.correct_gradient(with_rule(ty.copy, function(grad)
-          return backward(grad)
-        end), { ty.arange(8, "float64") }, opts)
+        assert.has_no.correct_gradient(
+          with_rule(ty.copy, function(grad)
+            return backward(grad)
+          end),
+          { ty.arange(8, "float64") },
+          opts
+        )
       end
     end)
 

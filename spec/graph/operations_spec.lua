@@ -21,7 +21,16 @@ local CONSTANTS = {
 }
 
 -- Elements are in (-0.9, 0.9), but those of p in (0.3, 1.7), and m is well conditioned.
-local SHAPES = { a = { 2, 3 }, b = { 2, 3 }, p = { 2, 3 }, v = { 3 }, column = { 2, 1 }, t = { 2, 3, 2 }, m = { 3, 3 }, s = {} }
+local SHAPES = {
+  a = { 2, 3 },
+  b = { 2, 3 },
+  p = { 2, 3 },
+  v = { 3 },
+  column = { 2, 1 },
+  t = { 2, 3, 2 },
+  m = { 3, 3 },
+  s = {},
+}
 
 local function variables(code, seed, dtype)
   local values, rng = {}, ty.random.new(seed)
@@ -111,7 +120,11 @@ describe("the derivative of", function()
       for name, grad in pairs(gradient(point)) do
         along = along + (grad * other[name]):sum():item()
       end
-      assert.near(along, select(2, ty.jvp(loss, { point }, { other })):item(), 1e-10 * math.max(1, math.abs(along)))
+      assert.near(
+        along,
+        select(2, ty.jvp(loss, { point }, { other })):item(),
+        1e-10 * math.max(1, math.abs(along))
+      )
 
       local exact = gradient(point)
       for name, grad in pairs(gradient(variables(code, 1, "float32"))) do
@@ -122,7 +135,11 @@ describe("the derivative of", function()
       if not line:find("^!") then
         local compiled = ty.compile(ty.value_and_grad(loss))
         compiled(point)
-        support.assert_values(elements({ ty.value_and_grad(loss)(other) }), elements({ compiled(other) }), 1e-13)
+        support.assert_values(
+          elements({ ty.value_and_grad(loss)(other) }),
+          elements({ compiled(other) }),
+          1e-13
+        )
       end
     end)
   end
@@ -144,7 +161,10 @@ describe("a rule that the cases reach, or a declaration that there is none, exis
   it("every reduction and factoring", function()
     for reduction = 0, c.enums.TY_REDUCTION_COUNT - 1 do
       local rule = rules.of(primitives.reduce, { reduction })
-      assert.is_true(rule == false or rule and used_rules["reduce " .. reduction], "reduction " .. reduction)
+      assert.is_true(
+        rule == false or rule and used_rules["reduce " .. reduction],
+        "reduction " .. reduction
+      )
     end
     for factoring = 0, c.enums.TY_FACTORING_COUNT - 1 do
       assert.is_true(used_rules["factor " .. factoring], "factoring " .. factoring)
@@ -168,8 +188,10 @@ describe("a rule that the cases reach, or a declaration that there is none, exis
   it("every public function", function()
     local missing = {}
     local function check(name)
-      local is_used = cases:find("ty." .. name .. "(", 1, true) or cases:find(('ty[%q]('):format(name), 1, true)
-      missing[#missing + 1] = not is_used and not has_word(no_gradient.functions, name) and name or nil
+      local is_used = cases:find("ty." .. name .. "(", 1, true)
+        or cases:find(("ty[%q]("):format(name), 1, true)
+      missing[#missing + 1] = not is_used and not has_word(no_gradient.functions, name) and name
+        or nil
     end
     for _, name in ipairs(host.exporter()) do
       if not has_word(no_gradient.modules, host.exporter(name):match("^tycho%.([^.]+)")) then
@@ -182,6 +204,10 @@ describe("a rule that the cases reach, or a declaration that there is none, exis
         end
       end
     end
-    assert.equal("", table.concat(missing, " "), "add each to spec/graph/cases.lua or no_gradient.lua")
+    assert.equal(
+      "",
+      table.concat(missing, " "),
+      "add each to spec/graph/cases.lua or no_gradient.lua"
+    )
   end)
 end)

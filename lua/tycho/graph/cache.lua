@@ -22,7 +22,8 @@ function Cache.new(name, plain, size, taps)
   local function is_watched(node)
     return tags.is_watched(node, taps)
   end
-  local self = { name = name, plain = plain, size = size, plans = {}, taps = taps, is_watched = is_watched }
+  local self =
+    { name = name, plain = plain, size = size, plans = {}, taps = taps, is_watched = is_watched }
   return setmetatable(self, Cache)
 end
 

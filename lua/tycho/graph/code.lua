@@ -29,7 +29,13 @@ end
 function Code:literal(value)
   if type(value) == "nil" or type(value) == "boolean" then
     return tostring(value)
-  elseif type(value) == "number" and value % 1 == 0 and value >= 0 and value < 2 ^ 32 and 1 / value > 0 then
+  elseif
+    type(value) == "number"
+    and value % 1 == 0
+    and value >= 0
+    and value < 2 ^ 32
+    and 1 / value > 0
+  then
     return ("%d"):format(value)
   end
   self.data[#self.data + 1] = value
@@ -42,7 +48,8 @@ function Code:add(format, ...)
   self.statements[#self.statements + 1] = format:format(...)
 end
 
-local FUNCTION = "local %s = ...\nreturn function(%s)\n%s\nlocal s, h = nil, binding.handles\n%s\n%s\nend"
+local FUNCTION =
+  "local %s = ...\nreturn function(%s)\n%s\nlocal s, h = nil, binding.handles\n%s\n%s\nend"
 
 local function load_function(self, parameters, first, body, last)
   local names, values = {}, {}
@@ -83,7 +90,13 @@ function Code:finish(parameters, first, last)
     end
   end
   local body = "s = %s(%s) if s ~= nil then return s end"
-  return load_function(self, parameters, first, body:format(self:literal(run_parts), self:literal(parts)), last)
+  return load_function(
+    self,
+    parameters,
+    first,
+    body:format(self:literal(run_parts), self:literal(parts)),
+    last
+  )
 end
 
 return Code

@@ -25,7 +25,8 @@ function M.steps(magnitude)
   local finest = magnitude > 0 and magnitude * 2 ^ (magnitude < 1 and -30 or -46) or 2 ^ -46
   while step >= finest and step > 2 ^ -1000 do
     steps[#steps + 1] = step
-    step = step < 2 ^ -46 and min(step / 8, M.first_step(1) * 2 ^ math.ceil(math.log(magnitude, 2) + 12))
+    step = step < 2 ^ -46
+        and min(step / 8, M.first_step(1) * 2 ^ math.ceil(math.log(magnitude, 2) + 12))
       or step / 8
   end
   return steps
@@ -35,7 +36,8 @@ end
 ---@return boolean
 function M.confirms(analytic, above, below, step, rtol, atol)
   local numeric = (above - below) / (2 * step)
-  local noise = above == below and analytic == 0 and 0 or ROUNDING * (abs(above) + abs(below)) / step
+  local noise = above == below and analytic == 0 and 0
+    or ROUNDING * (abs(above) + abs(below)) / step
   return abs(analytic - numeric) + noise <= atol + rtol * abs(numeric) and abs(numeric) < huge
 end
 
@@ -52,7 +54,9 @@ local function steadiest(samples, j)
     local doubt = abs(numeric - (fine.above[j] - fine.below[j]) / (2 * fine.step))
       + ROUNDING * (abs(fine.above[j]) + abs(fine.below[j])) / fine.step
     -- Steps that change nothing have fallen below the function's resolution.
-    local is_blind = best and fine.above[j] == fine.below[j] and samples[best].above[j] ~= samples[best].below[j]
+    local is_blind = best
+      and fine.above[j] == fine.below[j]
+      and samples[best].above[j] ~= samples[best].below[j]
     if is_finite(doubt) and not is_blind and (not best or doubt < least) then
       best, least = k, doubt
     end
@@ -93,7 +97,8 @@ end
 ---@return "agrees"|"kink"|"differs", number
 function M.judge(analytic, samples, j, centre, rtol, atol)
   local best, doubt = steadiest(samples, j)
-  local numeric = best and (samples[best].above[j] - samples[best].below[j]) / (2 * samples[best].step)
+  local numeric = best
+    and (samples[best].above[j] - samples[best].below[j]) / (2 * samples[best].step)
   for _, sample in ipairs(samples) do
     local above, below = sample.above[j], sample.below[j]
     if above ~= below and M.confirms(analytic, above, below, sample.step, rtol, atol) then
@@ -109,13 +114,16 @@ function M.judge(analytic, samples, j, centre, rtol, atol)
     end
   end
   if best then
-    return abs(analytic - numeric) <= atol + rtol * abs(numeric) + 2 * doubt and "agrees" or "differs", numeric
+    return abs(analytic - numeric) <= atol + rtol * abs(numeric) + 2 * doubt and "agrees"
+      or "differs",
+      numeric
   end
   -- The edge of the function's domain, where only one side has a slope, which may be unbounded.
   left, right = slopes(samples[math.ceil(#samples * 0.6)], j, centre)
   numeric = is_finite(left) and left or right
   local is_close = abs(analytic - numeric) <= atol + 1e-4 * max(abs(numeric), 1)
-  return (is_close or analytic * numeric == huge) and is_finite(centre) and "kink" or "differs", numeric
+  return (is_close or analytic * numeric == huge) and is_finite(centre) and "kink" or "differs",
+    numeric
 end
 
 return M

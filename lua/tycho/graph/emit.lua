@@ -110,7 +110,11 @@ local function run_in_lua(node, tensors, slots)
   local results = { levels.run(node.primitive, call) }
   for i, value in ipairs(node.results) do
     local result = results[i]
-    if not result or result.dtype ~= value.dtype or not views.same_shape(result.shape, value.shape) then
+    if
+      not result
+      or result.dtype ~= value.dtype
+      or not views.same_shape(result.shape, value.shape)
+    then
       local problem = "%s: result %d was %s %s when it was traced, and must stay so"
       errors.raise(problem, call[1].name, i, value.dtype, errors.shape(value.shape))
     end
@@ -155,7 +159,11 @@ function Emitter:outputs(outputs, producers)
       slots[i], taken[owner] = self.slots[value], true
     else
       slots[i] = self:take_register()
-      local arguments = ("context, h + %d, %s, %d"):format(slots[i], self:handle(value), dtypes.code[value.dtype])
+      local arguments = ("context, h + %d, %s, %d"):format(
+        slots[i],
+        self:handle(value),
+        dtypes.code[value.dtype]
+      )
       self:call("cast", arguments)
     end
   end
@@ -185,7 +193,13 @@ function Emitter:results(places, slots, first)
       code:add(statement, slots[taken], slots[taken], name)
     elseif place.count then
       local metatable = code:literal(place.metatable)
-      code:add("%s = setmetatable(new(%d, %d), %s)", name, place.length, math.max(place.count - place.length, 0), metatable)
+      code:add(
+        "%s = setmetatable(new(%d, %d), %s)",
+        name,
+        place.length,
+        math.max(place.count - place.length, 0),
+        metatable
+      )
     else
       code:add("%s = %s", name, code:literal(value))
     end
@@ -248,7 +262,10 @@ return function(nodes, outputs, arguments, results, v)
     clear = require("table.clear"),
   })
   code:literal(owners)
-  local self = setmetatable({ code = code, owners = owners, free = {}, slots = {}, uses = {}, inputs = {} }, Emitter)
+  local self = setmetatable(
+    { code = code, owners = owners, free = {}, slots = {}, uses = {}, inputs = {} },
+    Emitter
+  )
   for i, place in ipairs(arguments) do
     self.inputs[place] = i
   end

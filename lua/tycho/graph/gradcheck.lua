@@ -40,12 +40,15 @@ local function problem_of(f, inputs)
     end)
     for _, place in ipairs(tree.places("gradcheck", marked[i], "input " .. i)) do
       if is_floating(place.value) then
-        list[#list + 1], labels[#list + 1], numbers[place.value] = place.value, tree.path(place), #list + 1
+        list[#list + 1], labels[#list + 1], numbers[place.value] =
+          place.value, tree.path(place), #list + 1
       end
     end
   end
   if #list == 0 then
-    errors.raise("gradcheck: expected a list of inputs with a floating tensor or a number among them")
+    errors.raise(
+      "gradcheck: expected a list of inputs with a floating tensor or a number among them"
+    )
   end
   local problem = { inputs = list, input_labels = labels }
   local function substitute(values, value)
@@ -94,7 +97,11 @@ end
 --- The gradients of a problem, as a function of its inputs and of its upstream gradients.
 local function next_order(problem, rng)
   local count = #problem.inputs
-  local derived = { inputs = { unpack(problem.inputs) }, input_labels = { unpack(problem.input_labels) }, output_labels = {} }
+  local derived = {
+    inputs = { unpack(problem.inputs) },
+    input_labels = { unpack(problem.input_labels) },
+    output_labels = {},
+  }
   for i, weight in ipairs(weights_like(rng, problem.f(problem.inputs))) do
     derived.inputs[count + i] = weight
     derived.input_labels[count + i] = "the upstream gradient of " .. problem.output_labels[i]
@@ -103,7 +110,9 @@ local function next_order(problem, rng)
     derived.output_labels[i] = "the gradient for " .. problem.input_labels[i]
   end
   function derived.f(values)
-    return pullback_of(problem, table.move(values, 1, count, 1, {})):pull(table.move(values, count + 1, #values, 1, {}))[1]
+    return pullback_of(problem, table.move(values, 1, count, 1, {})):pull(
+      table.move(values, count + 1, #values, 1, {})
+    )[1]
   end
   return derived
 end
@@ -153,13 +162,14 @@ end
 function Check:mover(i)
   local x = self.problem.inputs[i]
   local values, shape = read_all({ x }, doubles(x.size)), x.shape
-  return values, function(element, by, array)
-    local original = values[element]
-    values[element] = original + by
-    local moved = native.new(FLOAT64, #shape, shape, values)
-    values[element] = original
-    return (self:evaluate(i, moved, array))
-  end
+  return values,
+    function(element, by, array)
+      local original = values[element]
+      values[element] = original + by
+      local moved = native.new(FLOAT64, #shape, shape, values)
+      values[element] = original
+      return (self:evaluate(i, moved, array))
+    end
 end
 
 local function ladder(move, element, magnitude)
@@ -179,7 +189,8 @@ end
 
 --- Settles one entry of the Jacobian that the first step did not confirm.
 function Check:settle(i, element, j, analytic, samples)
-  local verdict, numeric = differences.judge(analytic, samples, j, self.centre[j], self.rtol, self.atol)
+  local verdict, numeric =
+    differences.judge(analytic, samples, j, self.centre[j], self.rtol, self.atol)
   local o = 1
   while j >= self.outputs[o].size do
     o, j = o + 1, j - self.outputs[o].size
@@ -201,7 +212,8 @@ end
 function Check:pull(weights)
   local grads, offset = {}, 0
   for o, output in ipairs(self.outputs) do
-    grads[o], offset = native.new(FLOAT64, output.ndim, output.shape, weights + offset), offset + output.size
+    grads[o], offset =
+      native.new(FLOAT64, output.ndim, output.shape, weights + offset), offset + output.size
   end
   return self.pullback:pull(grads)[1]
 end
@@ -227,7 +239,12 @@ function Check:whole_jacobian()
       local is_inside = pcall(move, element, step, above) and pcall(move, element, -step, below)
       for j = 0, rows - 1 do
         local analytic = jacobian[j * columns + column] / -2 + 0
-        if not (is_inside and differences.confirms(analytic, above[j], below[j], step, self.rtol, self.atol)) then
+        if
+          not (
+            is_inside
+            and differences.confirms(analytic, above[j], below[j], step, self.rtol, self.atol)
+          )
+        then
           samples = samples or ladder(move, element, magnitude)
           self:settle(i, element, j, analytic, samples)
         end
@@ -262,7 +279,9 @@ function Check:narrow_results(i, element, samples, weights, first, stop)
   end
   for _, sample in ipairs(samples) do
     local is_telling = analytic ~= 0 or sample.step >= samples[math.min(6, #samples)].step
-    if is_telling and self:confirms_sum(analytic, part, sample.above, sample.below, sample.step) then
+    if
+      is_telling and self:confirms_sum(analytic, part, sample.above, sample.below, sample.step)
+    then
       return false
     end
   end
@@ -277,7 +296,14 @@ function Check:narrow_elements(i, probe, first, stop)
   local x, direction = self.problem.inputs[i], probe.direction
   if stop - first == 1 then
     local values, move = self:mover(i)
-    return self:narrow_results(i, first, ladder(move, first, math.abs(values[first])), probe.weights, 0, self.size)
+    return self:narrow_results(
+      i,
+      first,
+      ladder(move, first, math.abs(values[first])),
+      probe.weights,
+      0,
+      self.size
+    )
   elseif stop - first < x.size then
     direction = ty.where(probe.numbers:ge(first):logical_and(probe.numbers:lt(stop)), direction, 0)
   end
@@ -285,12 +311,17 @@ function Check:narrow_elements(i, probe, first, stop)
   for _, step in ipairs({ 2 ^ -17, 2 ^ -23, 2 ^ -11 }) do
     local has_above, above = pcall(self.evaluate, self, i, x + direction * step)
     local has_below, below = pcall(self.evaluate, self, i, x - direction * step)
-    if has_above and has_below and self:confirms_sum(analytic, probe.weights, above, below, step) then
+    if
+      has_above
+      and has_below
+      and self:confirms_sum(analytic, probe.weights, above, below, step)
+    then
       return false
     end
   end
   local middle = math.floor((first + stop) / 2)
-  return self:narrow_elements(i, probe, first, middle) or self:narrow_elements(i, probe, middle, stop)
+  return self:narrow_elements(i, probe, first, middle)
+    or self:narrow_elements(i, probe, middle, stop)
 end
 
 function Check:random_projections(rng)
@@ -320,7 +351,8 @@ local OPTIONS = args.allow("order", "fast", "rtol", "atol", "seed")
 
 local function tolerance(what, value, default)
   value = args.number("gradcheck", what, value, default)
-  return value >= 0 and value or errors.raise("gradcheck: %s must be at least 0, got %s", what, value)
+  return value >= 0 and value
+    or errors.raise("gradcheck: %s must be at least 0, got %s", what, value)
 end
 
 --- Checks the derivatives of `f` against finite differences, on float64 copies of the floating

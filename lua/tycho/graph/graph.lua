@@ -18,8 +18,7 @@ Graph.__index = Graph
 local inners = setmetatable({}, { __mode = "kv" })
 
 local function inner(name, graph)
-  return inners[graph]
-    or errors.raise("%s: expected a graph; call it as graph:%s(...)", name, name)
+  return inners[graph] or errors.raise("%s: expected a graph; call it as graph:%s(...)", name, name)
 end
 
 --- Runs the graph, and its taps, on new arguments. Another signature is traced first.
@@ -73,13 +72,15 @@ local TAP_OPTIONS = args.allow("gradient")
 ---@return fun() remove
 function Graph:tap(name, listener, opts)
   local own = inner("tap", self)
-  local is_gradient = args.boolean("tap", "gradient", args.options("tap", opts, TAP_OPTIONS).gradient)
+  local is_gradient =
+    args.boolean("tap", "gradient", args.options("tap", opts, TAP_OPTIONS).gradient)
   local names, known = tag_names(own.plan, "value")
   if not known[name] then
     local listed = #names > 0 and errors.printable(table.concat(names, ", ")) or "none; see ty.tag"
     errors.raise("tap: no value is named %s (the names are %s)", errors.show(name), listed)
   end
-  local entry, by_name = as_function(listener), own.cache.taps[is_gradient and "gradient" or "value"]
+  local entry, by_name =
+    as_function(listener), own.cache.taps[is_gradient and "gradient" or "value"]
   local function call(...)
     return entry(...)
   end

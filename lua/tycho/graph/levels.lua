@@ -136,7 +136,17 @@ end
 ---@param call any[]
 ---@return any ...
 function M.run(primitive, call)
-  return primitive.run(call[1], call[2], call[3], call[4], call[5], call[6], call[7], call[8], call[9])
+  return primitive.run(
+    call[1],
+    call[2],
+    call[3],
+    call[4],
+    call[5],
+    call[6],
+    call[7],
+    call[8],
+    call[9]
+  )
 end
 
 --- Carries out a call, whose list it may change, at the level that it belongs to. A recorder also

@@ -21,7 +21,13 @@ Optimizer.__index = Optimizer
 function Optimizer.option(name, opts, key, default, limit)
   local value = args.number(name, key, opts[key], default)
   if not (value >= 0 and value < (limit or math.huge)) then
-    errors.raise("%s: %s must be at least 0 and below %s, got %s", name, key, limit or math.huge, value)
+    errors.raise(
+      "%s: %s must be at least 0 and below %s, got %s",
+      name,
+      key,
+      limit or math.huge,
+      value
+    )
   end
   return value
 end
@@ -41,8 +47,14 @@ local function each(self, fn, parameters, grads, state, path)
     local updated, states = {}, {}
     for key, part in next, parameters do
       path[#path + 1] = key
-      updated[key], states[key] =
-        each(self, fn, part, type(grads) == "table" and grads[key], type(state) == "table" and state[key], path)
+      updated[key], states[key] = each(
+        self,
+        fn,
+        part,
+        type(grads) == "table" and grads[key],
+        type(state) == "table" and state[key],
+        path
+      )
       path[#path] = nil
     end
     return setmetatable(updated, debug.getmetatable(parameters)), states

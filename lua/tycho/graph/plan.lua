@@ -73,7 +73,9 @@ local function is_changed(place, given)
   if place.count and #tree.keys(value) ~= place.count then
     return place
   end
-  return place.parent and not signature.same(rawget(given[place.parent], place.key), value) and place.parent
+  return place.parent
+    and not signature.same(rawget(given[place.parent], place.key), value)
+    and place.parent
 end
 
 --- A change to a copied table would be lost, and one to any other table would not be repeated.
@@ -122,7 +124,8 @@ function Plan.trace(name, f, ...)
   end
   for _, place in ipairs(self.results) do
     if place.count then
-      place.metatable, place.length, place.value = debug.getmetatable(place.value), #place.value, nil
+      place.metatable, place.length, place.value =
+        debug.getmetatable(place.value), #place.value, nil
     end
   end
   return self, answers

@@ -259,7 +259,13 @@ function Pullback:pull(given, what)
     if not grad or not views.same_shape(grad.shape, wanted.shape) then
       local path = tree.path(output):gsub("^the result", what or "the gradient")
       local found = is_missing and "nil" or errors.shape(grad.shape)
-      errors.raise("%s: %s must have shape %s, got %s", self.name, path, errors.shape(wanted.shape), found)
+      errors.raise(
+        "%s: %s must have shape %s, got %s",
+        self.name,
+        path,
+        errors.shape(wanted.shape),
+        found
+      )
     end
     local number = output.number or 0
     grad = grad:astype(wanted.dtype)
@@ -290,7 +296,8 @@ function Pullback:transposed(is_flat)
     local gradients = {}
     for i, output in ipairs(outputs) do
       local number = output.number or 0
-      gradients[number] = number > 0 and gradients[number] and gradients[number] + grads[i] or grads[i]
+      gradients[number] = number > 0 and gradients[number] and gradients[number] + grads[i]
+        or grads[i]
     end
     return table.move(finish(self, gradients), 1, self.input_count, 1, {})
   end, { 1 }, { n = 1, list })

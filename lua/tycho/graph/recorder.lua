@@ -150,7 +150,8 @@ local function check_traceable(self, primitive, call)
   elseif primitive.effect ~= "pure" then
     levels.refuse(primitive, "traced")
   elseif has_unknown_shape(primitive.name, call) then
-    local problem = "%s: selecting by a traced mask gives a shape that depends on values; use ty.where"
+    local problem =
+      "%s: selecting by a traced mask gives a shape that depends on values; use ty.where"
     errors.raise(problem, self.name)
   end
 end

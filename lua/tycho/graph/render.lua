@@ -70,7 +70,8 @@ local function rows_of(plan)
       count = count + 1
       numbers[value] = count
     end
-    rows[#rows + 1] = operation and { operation = operation, operands = operands, results = results }
+    rows[#rows + 1] = operation
+      and { operation = operation, operands = operands, results = results }
   end
   for _, node in ipairs(nodes) do
     if node.primitive.name == "tag" then

@@ -25,7 +25,10 @@ local Report = {}
 Report.__index = Report
 
 function Report.new(fast)
-  return setmetatable({ ok = true, order = 1, fast = fast, checked = 0, failures = 0, kinks = 0 }, Report)
+  return setmetatable(
+    { ok = true, order = 1, fast = fast, checked = 0, failures = 0, kinks = 0 },
+    Report
+  )
 end
 
 --- The position of an element, which is counted from 0 in row-major order.
@@ -71,14 +74,18 @@ end
 
 function Report:__tostring()
   local what = self.fast and "random projections" or "Jacobian entries"
-  local lines = { ("gradcheck passed: %d %s agree, to order %d"):format(self.checked, what, self.order) }
+  local lines =
+    { ("gradcheck passed: %d %s agree, to order %d"):format(self.checked, what, self.order) }
   local worst, kink = self.worst, self.kink
   if worst then
     local count = self.fast and "a random projection differs"
       or ("%d of %d %s differ"):format(self.failures, self.checked, what)
     lines = {
       ("gradcheck failed at order %d: %s"):format(self.order, count),
-      ("  worst:    %s, by %s"):format(located(worst.output, worst.output_element), located(worst.input, worst.element)),
+      ("  worst:    %s, by %s"):format(
+        located(worst.output, worst.output_element),
+        located(worst.input, worst.element)
+      ),
       ("  value:    %.10g"):format(worst.value),
       ("  analytic: %.10g"):format(worst.analytic),
       ("  numeric:  %.10g"):format(worst.numeric),

@@ -84,7 +84,8 @@ function M.assemble(patches, x)
   local shape, size, places, grads = x.shape, x.size, {}, {}
   local numbered = ty.arange(size):reshape(shape)
   for i, p in ipairs(patches) do
-    places[i], grads[i] = native.view(numbered, #p.shape, p.shape, p.axes, p.steps, p.starts), p.grad
+    places[i], grads[i] =
+      native.view(numbered, #p.shape, p.shape, p.axes, p.steps, p.starts), p.grad
     if #patches > 1 then
       places[i], grads[i] = views.flat(places[i]), views.flat(grads[i])
     end

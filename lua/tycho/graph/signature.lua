@@ -15,7 +15,10 @@ function M.same(a, b)
     return a == b and 1 / a == 1 / b or a ~= a and b ~= b
   end
   return rawequal(a, b)
-    or (ffi.istype("int64_t", a) and ffi.istype("int64_t", b) or ffi.istype("uint64_t", a) and ffi.istype("uint64_t", b))
+    or (
+        ffi.istype("int64_t", a) and ffi.istype("int64_t", b)
+        or ffi.istype("uint64_t", a) and ffi.istype("uint64_t", b)
+      )
       and a == b
 end
 

@@ -58,7 +58,8 @@ end
 --- The operand that a node's result merely repeats, if there is one.
 local function repeated_operand(node)
   local name, call, result = node.primitive.name, node.call, node.results[1]
-  local x = (name == "cast" or name == "reshape" or name == "view" and is_identity_view(call)) and call[1]
+  local x = (name == "cast" or name == "reshape" or name == "view" and is_identity_view(call))
+      and call[1]
     or name == "map" and call[1] == C.TY_MUL and rawequal(call[3], 1) and call[2]
   return is_value(x) and x.dtype == result.dtype and views.same_shape(x.shape, result.shape) and x
 end
@@ -82,7 +83,8 @@ function M.run(recorded, outputs, is_watched)
   local replacements, seen, kept, live = {}, {}, {}, {}
   for _, original in ipairs(recorded) do
     local primitive, results = original.primitive, original.results
-    local node = { primitive = primitive, call = { unpack(original.call, 1, 7) }, results = results }
+    local node =
+      { primitive = primitive, call = { unpack(original.call, 1, 7) }, results = results }
     if primitive.list then
       local list = node.call[primitive.list]
       node.call[primitive.list] = table.move(list, 1, list.n or #list, 1, { n = list.n })

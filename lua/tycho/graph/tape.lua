@@ -145,7 +145,10 @@ local function add_results(self, node, results)
   for i, result in ipairs(results) do
     pin(self, node, result)
     wrapped[i] = is_floating(result)
-        and add(self, { number, value = result, call = false, rule = false, pins = false, part = i })
+        and add(
+          self,
+          { number, value = result, call = false, rule = false, pins = false, part = i }
+        )
       or result
   end
   return unpack(wrapped)
@@ -215,7 +218,8 @@ function Tape:find_barred(count, outputs)
     reached[number] = reached[number] or outputs[number]
     for i = 1, #node, 3 do
       local parent = node[i]
-      reached[parent], barred[parent] = reached[parent] or reached[number], barred[parent] or barred[number]
+      reached[parent], barred[parent] =
+        reached[parent] or reached[number], barred[parent] or barred[number]
     end
   end
   for number = 1, count do
@@ -239,8 +243,17 @@ local function propagate(self, node, grad, gradients, patches)
     local parent, position, index = node[i], node[i + 1], node[i + 2]
     local part, is_patch = index and list, false
     if not part then
-      part, is_patch =
-        rule[position](grad, node.value, call[1], call[2], call[3], call[4], call[5], call[6], call[7])
+      part, is_patch = rule[position](
+        grad,
+        node.value,
+        call[1],
+        call[2],
+        call[3],
+        call[4],
+        call[5],
+        call[6],
+        call[7]
+      )
     end
     if index then
       list, part = part, part[index]

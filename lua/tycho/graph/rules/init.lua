@@ -13,7 +13,12 @@ local errors = require("tycho.errors")
 local M = {}
 
 --- Binning: results are constants, but a gradient that could only come through them is an error.
-M.BARRIERS = { bucketize = "bucketize", tally = "a histogram", finite_range = "a histogram", summarize = "an accumulator" }
+M.BARRIERS = {
+  bucketize = "bucketize",
+  tally = "a histogram",
+  finite_range = "a histogram",
+  summarize = "an accumulator",
+}
 
 --- Where each pure function's rule is, or false if it has no gradient.
 M.MODULES = {

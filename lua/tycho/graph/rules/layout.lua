@@ -100,7 +100,8 @@ rules.scatter = {
     end
     -- Of the values written to one element, only the last remains.
     local numbers = ty.arange(selected.size):reshape(selected.shape)
-    local last = native.scatter(name, shapes.zeros(x.shape, "int64"), axis, count, keys, flags, numbers)
+    local last =
+      native.scatter(name, shapes.zeros(x.shape, "int64"), axis, count, keys, flags, numbers)
     return (ty.where(native.gather(name, last, axis, count, keys, flags):eq(numbers), selected, 0))
   end,
 }
