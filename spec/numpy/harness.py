@@ -125,5 +125,5 @@ def case(lua, python, **options):
 
 
 def no_counterpart(*names):
-    """Lists public functions, such as "eval" or "random.new", that NumPy has nothing like."""
+    """Lists what NumPy has nothing like: "eval", "random.*", or modules such as "tycho.stats"."""
     unmatched.extend(names)

@@ -20,7 +20,7 @@ for path in paths:gmatch("[^\n]+") do
       for name in case.lua:gmatch(":([%w_]+)") do
         covered[name] = true
       end
-      for name in case.lua:gmatch("%f[%w]ty%.([%w_.]+)") do
+      for name in case.lua:gmatch('%f[%w]ty[.[]"?([%w_.]+)') do
         covered[name] = true
       end
     end
@@ -30,17 +30,26 @@ for path in paths:gmatch("[^\n]+") do
   end)
 end
 
+-- Whether a name's module, or a folder above it, is listed as having no counterpart.
+local function in_listed_module(name)
+  local module = host.exporter(name)
+  while module and not covered[module] do
+    module = module:match("^(tycho%..*)%.")
+  end
+  return module ~= nil
+end
+
 -- Namespaces such as ty.linalg count member by member, unless they are listed whole.
 local function uncovered_names()
   local missing = {}
   for _, name in ipairs(host.exporter()) do
-    local value = ty[name]
+    local value = not in_listed_module(name) and ty[name]
     if type(value) == "table" and name:find("^%l") then
       for member in pairs(value) do
         local full = name .. "." .. member
         missing[#missing + 1] = not (covered[full] or covered[name .. ".*"]) and full or nil
       end
-    elseif not covered[name] then
+    elseif value and not covered[name] then
       missing[#missing + 1] = name
     end
   end
@@ -48,7 +57,7 @@ local function uncovered_names()
   return table.concat(missing, " ")
 end
 
-if not only and os.getenv("TYCHO_COVERAGE") then
+if not only then
   it("every public function has a NumPy case or is listed with no_counterpart", function()
     assert.equal("", uncovered_names())
   end)

@@ -1,4 +1,4 @@
-from harness import ALL, FLOATS, INTEGERS, case, extreme, no_counterpart, positive
+from harness import ALL, FLOATS, INTEGERS, case, extreme, positive
 
 SHAPES = [(), (0, 3), (5, 3), (3, 67)]
 
@@ -16,6 +16,3 @@ case("ty.assign(a, b)", "a[...] = b; a", mixed=True, values=positive, shapes=SHA
 case("ty.assign(a, b)", "a[...] = b; a", shapes=[[(5, 3), (3,)], [(5, 3), (5, 1)], [(3,), (2,)]])
 case("ty.item(a)", "a.item()", shapes=[(), (1,), (1, 1), (0,), (2,)])
 case("ty.totable(a)", "a.tolist()", shapes=[(), (0,), (7,), (5, 3), (2, 0, 3)])
-
-no_counterpart("eval", "free", "info", "is_tensor", "keep", "memory", "scope", "set_threads")
-no_counterpart("tostring", "plot.*")

@@ -1,4 +1,5 @@
-from harness import CUBES, MATRICES, VECTORS, case, no_counterpart
+import numpy as np
+from harness import CUBES, MATRICES, VECTORS, case
 
 WIDTHS = ["bool", "int8", "float16", "float32", "int64"]
 FILLED = [(1,), (2,), (7,), (5, 3), (4, 35), (3, 4, 5)]
@@ -62,7 +63,6 @@ moves(
     shapes=RANKED,
     n=lambda rng, x: rng.integers(0, 4, x.shape[-1]),
 )
-no_counterpart("repeat")  # the cases above, where the name is not written as a field
 AXES = [[(2,), (3,), (4,)], [(0,), (1,), (2,)]]
 moves("{ ty.meshgrid({ a, b, c }) }", "np.meshgrid(a, b, c)", shapes=AXES)
 moves(
@@ -102,7 +102,31 @@ case(
     shapes=[[(2, 3, 4, 5), (3,), (3,)]],
 )
 case('a:affine_channel(b, c, { order = "NHWC" })', "a * b + c", shapes=[[(2, 4, 3), (3,), (3,)]])
-no_counterpart("im2col", "col2im")
+
+
+def patches(images):
+    """2 x 3 patches of images with a border of 1, two places apart."""
+    padded = np.pad(images, [(0, 0), (0, 0), (1, 1), (1, 1)])
+    windows = np.lib.stride_tricks.sliding_window_view(padded, (2, 3), (2, 3))[:, :, ::2, ::2]
+    batch, channels, rows, columns = windows.shape[:4]
+    return windows.transpose(0, 1, 4, 5, 2, 3).reshape(batch, channels * 6, rows, columns)
+
+
+def unpatched(columns):
+    sums = np.zeros(2 * 3 * 4 * 5 + 1, columns.dtype)
+    np.add.at(sums, patches(np.arange(1, sums.size).reshape(2, 3, 4, 5)), columns)
+    return sums[1:].reshape(2, 3, 4, 5)
+
+
+PATCH = "{ 2, 3 }, { padding = 1, stride = 2 }"
+moves(f"a:im2col({PATCH})", "patches(a)", shapes=[(2, 3, 4, 5), (0, 1, 2, 2)])
+SUMMED = {
+    "dtypes": ["int8", "float32", "float64"],
+    "shapes": [(2, 18, 3, 3)],
+    "ulp": 4,
+    "scale": 10,
+}
+case(f"a:col2im({{ 4, 5 }}, {PATCH})", "unpatched(a)", **SUMMED)
 
 moves("ty.empty_like(a):assign(a)", "a")
 case('ty.empty({ 2, 3 }, "int8"):assign(1)', 'np.ones((2, 3), "int8")')
