@@ -1,3 +1,4 @@
+local native = require("tycho.native")
 local support = require("spec.support")
 local ty = require("tycho")
 
@@ -5,6 +6,7 @@ local ROWS, COLUMNS = 36, 36
 local DTYPES = { "bool", "uint8", "int32", "int64", "float16", "bfloat16", "float32", "float64" }
 local UNARY = { "neg", "abs", "sqrt", "cube", "sign", "logical_not" }
 local BINARY = { "add", "sub", "mul", "div", "maximum", "lt", "eq", "floor_divide", "bitwise_xor" }
+local TRANSCENDENTAL = { "exp", "log", "tanh", "sin", "erf", "sigmoid", "cbrt", "gelu", "softplus" }
 local REDUCTIONS = { "sum", "mean", "max", "var" }
 
 local function pick(list)
@@ -40,6 +42,11 @@ local WHOLE_VIEWS = {
 }
 
 local PARTS = { { { 1, 20 } }, { { 17, 36 } }, { {}, { 2, 21 } }, { 3 }, { {}, { 5, 5 } } }
+
+-- Deferred positions from 1 to n, which depend on the values of `x`.
+local function positions(x, n)
+  return x:astype("int64") * 37 % n + 1
+end
 
 -- Each takes a function that picks a live tensor, and gives a new tensor or nothing.
 local STATEMENTS = {
@@ -89,7 +96,52 @@ local STATEMENTS = {
   function(any)
     any()[{ math.random(ROWS), math.random(COLUMNS) }] = 7
   end,
+  function(any)
+    return ty[pick(TRANSCENDENTAL)](ty[pick(TRANSCENDENTAL)](any() / 8) * 3 - any()) + 1
+  end,
+  function(any)
+    local x = any()
+    ty[pick({ "pow", "hypot", "atan2", "logaddexp" })](x:tanh(), pick({ x, any() }), { out = x })
+  end,
+  function(any)
+    local x = any()
+    x[pick({ x, x.T, any() }):gt(9)] = pick({ 3, any():max() })
+  end,
+  function(any)
+    local x, mask = any(), any():lt(20)
+    x[mask] = pick({ x, any() })[mask] * 2
+  end,
+  function(any)
+    local x = any()
+    x[positions(any()[1], ROWS)] = pick({ x, x + 1, any() * 2 })
+  end,
+  function(any)
+    local x = any()
+    x:put(positions(pick({ x, any() }), x.size), x * 2, { add = pick({ true, false }) })
+  end,
+  function(any)
+    local x = any()
+    x:put_along_axis(positions(x, ROWS), any() + x, { axis = pick({ 1, 2 }), add = true })
+  end,
+  function(any)
+    return any():scatter_add(positions(any(), ROWS * COLUMNS), any():abs())
+  end,
+  function(any) -- counts of each row go into a table that expressions read, the input among them
+    local counts = any():astype("int64"):copy()
+    local before = counts + 1
+    native.tally(counts, pick({ before, any() * 2 }), nil, ty.arange(COLUMNS - 2), 0, 2)
+    return pick({ before, counts })
+  end,
+  function(any)
+    local x = any() * 2
+    return ty[pick({ "sort", "cumsum", "softmax", "argsort" })](x, pick({ 1, 2 })) + x
+  end,
+  function(any)
+    return (any() - 1):bucketize(any()[1]:nan_to_num():sort()) + (any() + 1):matmul(any() / 2)
+  end,
 }
+
+local has_succeeded = {}
 
 -- What a program observes: each error, some values on the way, and all values at the end.
 local function run_program(seed)
@@ -99,7 +151,9 @@ local function run_program(seed)
     return pick(tensors)
   end
   for step = 1, 60 do
-    local succeeded, result = pcall(pick(STATEMENTS), any)
+    local statement = pick(STATEMENTS)
+    local succeeded, result = pcall(statement, any)
+    has_succeeded[statement] = has_succeeded[statement] or succeeded
     table.insert(succeeded and result and tensors or seen, result or "")
     if #tensors > 6 then
       local dropped = table.remove(tensors, math.random(#tensors))
@@ -137,6 +191,9 @@ describe("deferred expressions", function()
       for i = 1, #immediate do
         assert.is_true(immediate[i] == deferred[i], ("seed %d, observation %d"):format(seed, i))
       end
+    end
+    for i, statement in ipairs(STATEMENTS) do
+      assert.is_true(has_succeeded[statement], ("statement %d always failed"):format(i))
     end
   end)
 
