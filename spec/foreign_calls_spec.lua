@@ -1,24 +1,14 @@
 -- What every function of `ty` does with others' memory, and in restricted mode.
-local host = require("tycho.host")
 local support = require("spec.support")
-local ty = require("tycho")
 
 -- These describe or change the process, or give addresses.
 local SKIPPED = { info = true, memory = true, pointer = true, set_threads = true, to_dlpack = true }
 
 local function calls(options, memory)
   local names = {}
-  for _, name in ipairs(host.exporter()) do
-    local value = not SKIPPED[name] and ty[name]
-    if type(value) == "function" then
-      table.insert(names, name)
-    elseif type(value) == "table" then
-      for member, field in pairs(value) do
-        names[#names + 1] = type(field) == "function" and name .. "." .. member or nil
-      end
-    end
+  for _, name in ipairs(support.function_names()) do
+    names[#names + 1] = not SKIPPED[name] and name or nil
   end
-  table.sort(names)
   local status, output, complaint = support.shell(
     ("tycho %s spec/call_everything.lua %s %s"):format(options, memory, table.concat(names, " "))
   )

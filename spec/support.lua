@@ -98,6 +98,20 @@ function M.with_setting(name, value, fn)
   end, fn)
 end
 
+-- The functions of `ty`, and as "linalg.solve" those of its tables, in order.
+function M.function_names()
+  local names = {}
+  for _, name in ipairs(require("tycho.host").exporter()) do
+    local value = ty[name]
+    names[#names + 1] = type(value) == "function" and name or nil
+    for member, field in pairs(type(value) == "table" and value or {}) do
+      names[#names + 1] = type(field) == "function" and name .. "." .. member or nil
+    end
+  end
+  table.sort(names)
+  return names
+end
+
 function M.quote(word)
   return "'" .. word:gsub("'", [['\'']]) .. "'"
 end

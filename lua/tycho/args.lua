@@ -80,7 +80,14 @@ function M.tensors(name, list)
   return tensors
 end
 
---- The set of option names for `options`.
+--- The options that NumPy also takes by position, where their value is a number.
+local POSITIONAL = { axis = 1, axes = 1, bins = 1, decimals = 1, k = 1, n = 1, offset = 1, ord = 1 }
+
+--- For a set of options, the one that a bare number stands for.
+local numbered = setmetatable({}, { __mode = "k" })
+
+--- The set of option names for `options`. If the first is `axis` or another that NumPy takes by
+--- position, a number may stand for a table of it alone. So may a string for `dtype`.
 ---@param ... string
 ---@return table<string, true>
 function M.allow(...)
@@ -88,6 +95,7 @@ function M.allow(...)
   for _, key in ipairs({ ... }) do
     allowed[key] = true
   end
+  numbered[allowed] = POSITIONAL[...] and ... or nil
   return allowed
 end
 
@@ -118,6 +126,10 @@ local NO_OPTIONS = {}
 function M.options(name, opts, allowed)
   if type(opts) == "nil" then
     return NO_OPTIONS
+  elseif type(opts) == "number" and numbered[allowed] then
+    return { [numbered[allowed]] = opts }
+  elseif type(opts) == "string" and allowed.dtype then
+    return { dtype = opts }
   elseif type(opts) ~= "table" or dispatch.is_traced(opts) then
     raise("%s: expected a table of options, got %s", name, show(opts))
   end
@@ -133,12 +145,12 @@ end
 
 local AXIS_OPTIONS = M.allow("axis")
 
---- The option `axis` of a function that has no other, where a number may stand for the table.
+--- The option `axis` of a function that has no other.
 ---@param name string
 ---@param opts any
 ---@return any
 function M.axis_option(name, opts)
-  return type(opts) == "number" and opts or M.options(name, opts, AXIS_OPTIONS).axis
+  return M.options(name, opts, AXIS_OPTIONS).axis
 end
 
 --- A Lua number, also from a 64-bit cdata or a rank-0 tensor.
@@ -314,23 +326,28 @@ function M.axis_mask(name, axes, ndim)
   return mask
 end
 
---- The tensor given as the option `out`.
+--- A tensor that is to be written: the option `out`, unless `what` names another argument.
 ---@param name string
 ---@param out any
+---@param what string?
 ---@return tycho.Tensor
-function M.out(name, out)
+function M.out(name, out, what)
   if not ty.is_tensor(out) then
-    raise("%s: out must be a tensor, got %s", name, show(out))
+    raise("%s: %s must be a tensor, got %s", name, what or "out", show(out))
   end
   return M.tensor(name, out)
 end
 
 --- Writes a finished result to the option `out`, which has its shape, and returns that.
+--- Without the option it returns the result.
 ---@param name string
 ---@param out any
 ---@param result tycho.Tensor
 ---@return tycho.Tensor
 function M.deliver(name, out, result)
+  if type(out) == "nil" then
+    return result
+  end
   local wanted, given = errors.shape(result.shape), errors.shape(M.out(name, out).shape)
   if wanted ~= given then
     raise("%s: output is %s, the result is %s", name, given, wanted)

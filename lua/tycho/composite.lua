@@ -2,8 +2,11 @@
 local args = require("tycho.args")
 local dtypes = require("tycho.dtypes")
 local errors = require("tycho.errors")
+local precision = require("tycho.precision")
 local primitive = require("tycho.primitive")
 local ty = require("tycho")
+
+local deliver = args.deliver
 
 ---@class tycho
 local M = {}
@@ -20,29 +23,6 @@ local LARGEST = {
 --- Of half-precision dtypes: the spacing above 1, and the least positive value.
 local HALF = { float16 = { 2 ^ -10, 2 ^ -24 }, bfloat16 = { 2 ^ -7, 2 ^ -133 } }
 
-local function finish(name, opts, result)
-  return opts.out and args.deliver(name, opts.out, result) or result
-end
-
---- Raises under the composite's name what its first primitive would raise under its own.
-local function check_shapes(name, a, b)
-  if not (ty.is_tensor(a) and ty.is_tensor(b)) then
-    return
-  end
-  local left, right = a.shape, b.shape
-  for back = 0, math.min(#left, #right) - 1 do
-    local m, n = left[#left - back], right[#right - back]
-    if m ~= n and m ~= 1 and n ~= 1 then
-      errors.raise(
-        "%s: shapes %s and %s do not broadcast",
-        name,
-        errors.shape(left),
-        errors.shape(right)
-      )
-    end
-  end
-end
-
 --- A function that computes `formula` in at least float32, and gives the dtype that `sqrt` would.
 ---@param name string
 ---@param formula fun(x: tycho.Tensor): tycho.Tensor
@@ -54,9 +34,8 @@ local function floating(name, formula)
     if not LARGEST[dtype] then
       dtype = "float" .. math.min(16 * dtypes.bytes[dtype], 64)
     end
-    local working = HALF[dtype] and "float32" or dtype
-    local result = formula(x.dtype == working and x or x:astype(working))
-    return finish(name, opts, HALF[dtype] and result:astype(dtype) or result)
+    local result = formula(precision.as(x, precision.working(dtype)))
+    return (deliver(name, opts.out, precision.as(result, dtype)))
   end
 end
 
@@ -91,19 +70,19 @@ end)
 ---@type tycho.Unary
 function M.positive(x, opts)
   x, opts = args.tensor("positive", x), args.options("positive", opts, OUT)
-  return finish("positive", opts, x:astype(x.dtype))
+  return (deliver("positive", opts.out, x:astype(x.dtype)))
 end
 
 --- Whether `x` is positive infinity.
 ---@type tycho.Unary
 function M.isposinf(x, opts)
-  return ty.eq(args.operand("isposinf", x), math.huge, args.options("isposinf", opts, OUT))
+  return (ty.eq(args.operand("isposinf", x), math.huge, args.options("isposinf", opts, OUT)))
 end
 
 --- Whether `x` is negative infinity.
 ---@type tycho.Unary
 function M.isneginf(x, opts)
-  return ty.eq(args.operand("isneginf", x), -math.huge, args.options("isneginf", opts, OUT))
+  return (ty.eq(args.operand("isneginf", x), -math.huge, args.options("isneginf", opts, OUT)))
 end
 
 --- A bound of `clip`, or nil where there is none or no integer of `dtype` lies beyond it.
@@ -135,17 +114,15 @@ function M.clip(x, low, high, opts)
   local dtype = x.dtype
   low, high = clip_bound(low, dtype, false), clip_bound(high, dtype, true)
   if type(low) == "nil" and type(high) == "nil" then
-    return finish("clip", opts, x:astype(dtype))
+    return (deliver("clip", opts.out, x:astype(dtype)))
   end
   if type(low) ~= "nil" then
-    check_shapes("clip", x, low)
     x = ty.maximum(x, low)
   end
   if type(high) ~= "nil" then
-    check_shapes("clip", x, high)
     x = ty.minimum(x, high)
   end
-  return finish("clip", opts, x)
+  return (deliver("clip", opts.out, x))
 end
 
 local nearest = primitive.unary("round")
@@ -176,19 +153,19 @@ end
 ---
 ---     ty.tensor({ 0.5, 1.5, 2.345 }):round({ decimals = 1 })
 ---@param x tycho.Value
----@param opts { decimals: integer?, out: tycho.Tensor? }?
+---@param opts { decimals: integer?, out: tycho.Tensor? }|integer?
 ---@return tycho.Tensor
 function M.round(x, opts)
   x, opts = args.tensor("round", x), args.options("round", opts, ROUND_OPTIONS)
   local decimals, dtype = args.integer("round", "decimals", opts.decimals, 0), x.dtype
   if decimals == 0 or decimals > 0 and not LARGEST[dtype] then
-    return finish("round", opts, nearest(x))
+    return (deliver("round", opts.out, nearest(x)))
   elseif not LARGEST[dtype] then
-    return finish("round", opts, round_integer(x, -decimals):astype(dtype))
+    return (deliver("round", opts.out, round_integer(x, -decimals):astype(dtype)))
   elseif HALF[dtype] or math.abs(decimals) > 38 then
-    return finish("round", opts, round_float(x:astype("float64"), decimals):astype(dtype))
+    return (deliver("round", opts.out, round_float(x:astype("float64"), decimals):astype(dtype)))
   end
-  return finish("round", opts, round_float(x, decimals))
+  return (deliver("round", opts.out, round_float(x, decimals)))
 end
 
 local next_float = primitive.binary("nextafter")
@@ -208,7 +185,7 @@ function M.nextafter(a, b, opts)
     result =
       ty.where(from:lt(to):logical_or(from:gt(to)), moved:astype(dtype):copysign(result), result)
   end
-  return finish("nextafter", opts, result)
+  return (deliver("nextafter", opts.out, result))
 end
 
 local NAN_TO_NUM_OPTIONS = args.allow("nan", "posinf", "neginf", "out")
@@ -227,11 +204,11 @@ function M.nan_to_num(x, opts)
   local above = args.number(name, "posinf", opts.posinf, largest or 0)
   local below = args.number(name, "neginf", opts.neginf, -(largest or 0))
   if not largest then
-    return finish(name, opts, x:astype(x.dtype))
+    return (deliver(name, opts.out, x:astype(x.dtype)))
   end
   local bounded = above == largest and below == -largest and x:clip(below, above)
     or ty.where(x:isposinf(), above, ty.where(x:isneginf(), below, x))
-  return finish(name, opts, ty.where(x:isnan(), nan, bounded))
+  return (deliver(name, opts.out, ty.where(x:isnan(), nan, bounded)))
 end
 
 ---@class tycho.CloseOptions
@@ -253,8 +230,8 @@ local function close(name, a, b, opts)
   a, b, opts = args.operand(name, a), args.operand(name, b), args.options(name, opts, CLOSE_OPTIONS)
   local rtol = tolerance(name, "rtol", opts.rtol, 1e-5)
   local atol = tolerance(name, "atol", opts.atol, 1e-8)
-  check_shapes(name, a, b)
   -- Integers would wrap in the difference.
+  b = type(b) == "cdata" and args.is_scalar(b) and tonumber(b) or b
   if ty.is_tensor(b) and not LARGEST[b.dtype] then
     b = b:astype("float64")
   elseif ty.is_tensor(a) and not LARGEST[a.dtype] and not ty.is_tensor(b) then
@@ -274,7 +251,7 @@ end
 ---@param opts tycho.CloseOptions?
 ---@return tycho.Tensor
 function M.isclose(a, b, opts)
-  return close("isclose", a, b, opts)
+  return (close("isclose", a, b, opts))
 end
 
 --- Whether `isclose` holds everywhere, as a Lua boolean.
@@ -285,7 +262,7 @@ end
 ---@param opts tycho.CloseOptions?
 ---@return boolean
 function M.allclose(a, b, opts)
-  return close("allclose", a, b, opts):all():item()
+  return (close("allclose", a, b, opts):all():item())
 end
 
 return M

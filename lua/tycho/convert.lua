@@ -24,14 +24,14 @@ end
 ---@param dtype tycho.Dtype
 ---@return tycho.Tensor
 function M.astype(x, dtype)
-  return native.cast(args.tensor("astype", x), args.dtype("astype", dtype))
+  return (native.cast(args.tensor("astype", x), args.dtype("astype", dtype)))
 end
 
 --- A contiguous copy, in row-major order.
 ---@param x tycho.Value
 ---@return tycho.Tensor
 function M.copy(x)
-  return native.copy(args.tensor("copy", x))
+  return (native.copy(args.tensor("copy", x)))
 end
 
 --- Writes `source`, broadcast and converted, to `x`, and returns `x`. They may overlap.
@@ -41,10 +41,7 @@ end
 ---@param source tycho.Value
 ---@return tycho.Tensor
 function M.assign(x, source)
-  if not M.is_tensor(x) then
-    errors.raise("assign: the target must be a tensor, got %s", errors.show(x))
-  end
-  native.assign(args.tensor("assign", x), args.values("assign", source, x))
+  native.assign(args.out("assign", x, "the target"), args.values("assign", source, x))
   return x
 end
 
@@ -83,7 +80,7 @@ function M.item(x)
   if x.size ~= 1 then
     errors.raise("item: needs one element, but the shape is %s", errors.shape(x.shape))
   end
-  return element.get(x, ORIGIN)
+  return (element.get(x, ORIGIN))
 end
 
 --- The elements as nested Lua lists; for rank 0, the element itself.

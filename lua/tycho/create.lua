@@ -4,6 +4,7 @@ local dtypes = require("tycho.dtypes")
 local element = require("tycho.element")
 local errors = require("tycho.errors")
 local native = require("tycho.native")
+local precision = require("tycho.precision")
 local ty = require("tycho")
 
 ---@class tycho
@@ -31,12 +32,11 @@ end
 ---@return tycho.Tensor
 function M.tensor(values, dtype)
   if ty.is_tensor(values) then
-    return values:astype(dtype_argument("tensor", dtype, values.dtype)):copy()
+    return (values:astype(dtype_argument("tensor", dtype, values.dtype)):copy())
   end
-  return require("tycho.nested").to_tensor(
-    "tensor",
-    values,
-    dtype and dtype_argument("tensor", dtype)
+  dtype = dtype and dtype_argument("tensor", dtype)
+  return (
+    require("tycho.nested").to_tensor("tensor", values, dtype --[[@as tycho.Dtype?]])
   )
 end
 
@@ -63,7 +63,7 @@ end
 ---@param dtype tycho.DtypeArgument?
 ---@return tycho.Tensor
 function M.zeros(shape, dtype)
-  return zeros("zeros", shape, dtype_argument("zeros", dtype, "float64"))
+  return (zeros("zeros", shape, dtype_argument("zeros", dtype, "float64")))
 end
 
 --- A tensor of ones, float64 unless a dtype is given.
@@ -71,7 +71,7 @@ end
 ---@param dtype tycho.DtypeArgument?
 ---@return tycho.Tensor
 function M.ones(shape, dtype)
-  return full("ones", shape, 1, dtype_argument("ones", dtype, "float64"))
+  return (full("ones", shape, 1, dtype_argument("ones", dtype, "float64")))
 end
 
 --- A tensor filled with one value, in the dtype that `ty.tensor` gives it unless one is given.
@@ -82,7 +82,9 @@ end
 ---@param dtype tycho.DtypeArgument?
 ---@return tycho.Tensor
 function M.full(shape, value, dtype)
-  return full("full", shape, value, dtype_argument("full", dtype, args.tensor("full", value).dtype))
+  return (
+    full("full", shape, value, dtype_argument("full", dtype, args.tensor("full", value).dtype))
+  )
 end
 
 --- Zeros with the shape of `x`, and its dtype unless one is given.
@@ -91,7 +93,7 @@ end
 ---@return tycho.Tensor
 function M.zeros_like(x, dtype)
   x = args.tensor("zeros_like", x)
-  return zeros("zeros_like", x.shape, dtype_argument("zeros_like", dtype, x.dtype))
+  return (zeros("zeros_like", x.shape, dtype_argument("zeros_like", dtype, x.dtype)))
 end
 
 --- Ones with the shape of `x`, and its dtype unless one is given.
@@ -100,7 +102,7 @@ end
 ---@return tycho.Tensor
 function M.ones_like(x, dtype)
   x = args.tensor("ones_like", x)
-  return full("ones_like", x.shape, 1, dtype_argument("ones_like", dtype, x.dtype))
+  return (full("ones_like", x.shape, 1, dtype_argument("ones_like", dtype, x.dtype)))
 end
 
 --- One value with the shape of `x`, and its dtype unless one is given.
@@ -110,7 +112,7 @@ end
 ---@return tycho.Tensor
 function M.full_like(x, value, dtype)
   x = args.tensor("full_like", x)
-  return full("full_like", x.shape, value, dtype_argument("full_like", dtype, x.dtype))
+  return (full("full_like", x.shape, value, dtype_argument("full_like", dtype, x.dtype)))
 end
 
 --- A tensor that is meant to be overwritten. It holds zeros, so that no script can see stale memory.
@@ -118,7 +120,7 @@ end
 ---@param dtype tycho.DtypeArgument?
 ---@return tycho.Tensor
 function M.empty(shape, dtype)
-  return zeros("empty", shape, dtype_argument("empty", dtype, "float64"))
+  return (zeros("empty", shape, dtype_argument("empty", dtype, "float64")))
 end
 
 --- The same with the shape of `x`, and its dtype unless one is given.
@@ -127,7 +129,7 @@ end
 ---@return tycho.Tensor
 function M.empty_like(x, dtype)
   x = args.tensor("empty_like", x)
-  return zeros("empty_like", x.shape, dtype_argument("empty_like", dtype, x.dtype))
+  return (zeros("empty_like", x.shape, dtype_argument("empty_like", dtype, x.dtype)))
 end
 
 local COUNTING_ROW = 256
@@ -155,10 +157,6 @@ local function finite(name, what, value, default)
     errors.raise("%s: %s must be finite, got %s", name, what, value)
   end
   return value
-end
-
-local function in_dtype(x, dtype)
-  return x.dtype == dtype and x or x:astype(dtype)
 end
 
 --- Numbers from `start` (0 if left out) up to but not including `stop`. They are int64 if all the
@@ -196,7 +194,7 @@ function M.arange(start, stop, step, dtype)
   if from ~= 0 or by ~= 1 then
     x = x * (whole and by or (from + by) - from) + from
   end
-  return in_dtype(x, dtype_argument("arange", dtype, exact_dtype))
+  return (precision.as(x, dtype_argument("arange", dtype, exact_dtype)))
 end
 
 local LINSPACE_OPTIONS = args.allow("endpoint", "dtype")
@@ -210,8 +208,7 @@ local LINSPACE_OPTIONS = args.allow("endpoint", "dtype")
 ---@param opts { endpoint: boolean?, dtype: tycho.Dtype? }|tycho.Dtype?
 ---@return tycho.Tensor
 function M.linspace(start, stop, num, opts)
-  opts = type(opts) == "string" and { dtype = opts }
-    or args.options("linspace", opts, LINSPACE_OPTIONS)
+  opts = args.options("linspace", opts, LINSPACE_OPTIONS)
   start, stop = finite("linspace", "start", start), finite("linspace", "stop", stop)
   num = args.integer("linspace", "num", num, 50, 0)
   local endpoint = args.boolean("linspace", "endpoint", opts.endpoint, true)
@@ -224,7 +221,7 @@ function M.linspace(start, stop, num, opts)
   if endpoint and num > 1 then
     element.set(x, { num - 1 }, stop)
   end
-  return in_dtype(dtypes.kind[dtype]:find("int") and x:floor_divide(1) or x, dtype)
+  return (precision.as(dtypes.kind[dtype]:find("int") and x:floor_divide(1) or x, dtype))
 end
 
 local EYE_OPTIONS = args.allow("k", "dtype")
@@ -241,7 +238,7 @@ function M.eye(rows, columns, opts)
   if type(columns) == "table" or type(columns) == "string" then
     columns, opts = nil, columns
   end
-  opts = type(opts) == "string" and { dtype = opts } or args.options("eye", opts, EYE_OPTIONS)
+  opts = args.options("eye", opts, EYE_OPTIONS)
   rows = args.integer("eye", "rows", rows, nil, 0)
   local width = args.integer("eye", "columns", columns, rows, 0)
   local k = args.integer("eye", "k", opts.k, 0)

@@ -15,7 +15,7 @@ local M = {}
 ---@field include_initial boolean? Starts with the total of no elements.
 ---@field out tycho.Tensor?
 
----@alias tycho.Scan fun(x: tycho.Value, opts: tycho.ScanOptions?): tycho.Tensor
+---@alias tycho.Scan fun(x: tycho.Value, opts: tycho.ScanOptions|integer?): tycho.Tensor
 
 local SCAN_OPTIONS = args.allow("axis", "dtype", "include_initial", "out")
 
@@ -41,7 +41,7 @@ local function scan(name, reduction, identity, skips_nan)
       local first = slice_of(ty.tensor(identity, result.dtype), x, axis)
       result = ty.concatenate({ first, result }, { axis = axis })
     end
-    return opts.out and args.deliver(name, opts.out, result) or result
+    return (args.deliver(name, opts.out, result))
   end
 end
 
@@ -87,7 +87,7 @@ local DIFF_OPTIONS = args.allow("n", "axis", "prepend", "append")
 ---
 ---     ty.tensor({ 1, 4, 9 }):diff({ prepend = 0 })
 ---@param x tycho.Value
----@param opts { n: integer?, axis: integer?, prepend: tycho.Value?, append: tycho.Value? }?
+---@param opts { n: integer?, axis: integer?, prepend: tycho.Value?, append: tycho.Value? }|integer?
 ---@return tycho.Tensor
 function M.diff(x, opts)
   x, opts = args.tensor("diff", x), args.options("diff", opts, DIFF_OPTIONS)

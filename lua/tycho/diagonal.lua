@@ -11,12 +11,7 @@ local M = {}
 local K_OPTIONS = args.allow("k")
 
 local function k_option(name, opts)
-  return args.integer(
-    name,
-    "k",
-    type(opts) == "number" and opts or args.options(name, opts, K_OPTIONS).k,
-    0
-  )
+  return args.integer(name, "k", args.options(name, opts, K_OPTIONS).k, 0)
 end
 
 --- The rows and columns of a diagonal, counted from 0.
@@ -39,7 +34,7 @@ local DIAGONAL_OPTIONS = args.allow("offset", "axis1", "axis2")
 --- A copy of the diagonal `offset` places above the main one, in the matrices that lie along `axis1`
 --- and `axis2` (the first two by default). It becomes the last axis.
 ---@param x tycho.Value
----@param opts { offset: integer?, axis1: integer?, axis2: integer? }?
+---@param opts { offset: integer?, axis1: integer?, axis2: integer? }|integer?
 ---@return tycho.Tensor
 function M.diagonal(x, opts)
   x, opts = args.tensor("diagonal", x), args.options("diagonal", opts, DIAGONAL_OPTIONS)

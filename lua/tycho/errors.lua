@@ -22,12 +22,56 @@ function M.where()
   return ""
 end
 
---- Raises an error. By convention the message starts with the operation's name.
+--- Classes whose methods errors name as they do the functions of `ty`.
+---@type table[]
+M.public_classes = {}
+
+--- The name of each function of `ty` and of its namespaces that has been used so far.
+---@return table<function, string>
+local function public_names()
+  local names = {}
+  local function add_members(owner)
+    for member, fn in pairs(owner) do
+      names[fn] = member
+    end
+  end
+  for name, value in pairs(require("tycho")) do
+    names[value] = name
+    add_members(type(value) == "table" and name:find("^%l") and value or {})
+  end
+  for _, class in ipairs(M.public_classes) do
+    add_members(class)
+  end
+  return names
+end
+
+--- The public function that the running code of Tycho's was entered through, if any. The graph
+--- layer runs users' operations, which keep their own names.
+---@return string?
+local function called_name()
+  local outermost
+  for level = 2, math.huge do
+    local frame = debug.getinfo(level, "Sf")
+    if not (frame and frame.source:find("^=%[tycho")) or frame.source:find("^=%[tycho%.graph") then
+      break
+    end
+    outermost = frame.func
+  end
+  return public_names()[outermost]
+end
+
+--- Raises an error. By convention the message starts with the operation's name. Where that operation
+--- is a step of the function that the user called, the latter's name replaces it. A tail call hides
+--- the caller, so composed functions put theirs in parentheses.
 ---@param format string
 ---@param ... any
 ---@return any never So that `value or raise(...)` has the value's type.
 function M.raise(format, ...)
-  return error(M.where() .. format:format(...), 0)
+  local message, name = format:format(...), called_name()
+  if name and not message:find("^[%w_]+[.:][%w_]") then
+    message = name .. ": " .. message:gsub("^[%w_]+: ", "", 1)
+  end
+  return error(M.where() .. message, 0)
 end
 
 --- Text with control characters spelled out, so that it cannot steer a terminal.
@@ -58,6 +102,8 @@ function M.show(value)
     return tostring(value)
   elseif require("tycho").is_tensor(value) then
     return "a tensor"
+  elseif require("tycho.args").is_scalar(value) then
+    return tostring(value)
   end
   return "a " .. kind
 end

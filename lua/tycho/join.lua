@@ -92,6 +92,12 @@ function M.column_stack(list)
   end))
 end
 
+local function check_part_count(name, count)
+  if count > 2 ^ 24 then
+    errors.raise("%s: %d parts, but the limit is 2^24", name, count)
+  end
+end
+
 --- A list of the views at each position along an axis (the first by default): the inverse of `stack`.
 ---@param x tycho.Value
 ---@param opts { axis: integer? }|integer?
@@ -101,6 +107,7 @@ function M.unstack(x, opts)
   local axis = args.axis("unstack", args.axis_option("unstack", opts), x.ndim, 1)
   local shape, axes, _, starts = views.identity(x)
   local parts = {}
+  check_part_count("unstack", shape[axis])
   table.remove(axes, axis)
   for i = 1, table.remove(shape, axis) do
     starts[axis] = i - 1
@@ -126,9 +133,8 @@ local function ends_of(name, sections, size, uneven)
     return ends
   end
   local count = args.integer(name, "the number of parts", sections, nil, 1)
-  if count > 2 ^ 24 then
-    errors.raise("%s: %d parts, but the limit is 2^24", name, count)
-  elseif size % count ~= 0 and not uneven then
+  check_part_count(name, count)
+  if size % count ~= 0 and not uneven then
     errors.raise(
       "%s: size %d does not divide into %d equal parts; see array_split",
       name,
@@ -164,7 +170,7 @@ end
 ---@param opts { axis: integer? }|integer?
 ---@return tycho.Tensor[]
 function M.split(x, sections, opts)
-  return split("split", x, sections, opts, false)
+  return (split("split", x, sections, opts, false))
 end
 
 --- The same, but where the parts cannot be equal, the first ones are longer by one.
@@ -173,7 +179,7 @@ end
 ---@param opts { axis: integer? }|integer?
 ---@return tycho.Tensor[]
 function M.array_split(x, sections, opts)
-  return split("array_split", x, sections, opts, true)
+  return (split("array_split", x, sections, opts, true))
 end
 
 return M

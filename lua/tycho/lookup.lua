@@ -68,7 +68,7 @@ function M.searchsorted(sorted, values, opts)
   local passed = count_passed(name, values, numbers, left and c.enums.TY_BINS_LEFT or 0)
   local positions = passed:astype("int64") + 1
   if not left and numbers.size < sorted.size then
-    return ty.where(values:isnan(), sorted.size + 1, positions)
+    return (ty.where(values:isnan(), sorted.size + 1, positions))
   end
   return positions
 end
@@ -141,7 +141,7 @@ function M.interp(x, xs, ys, opts)
   local line = ty.maximum(count_passed("interp", x, xs, 0), 1)
   local run, start = x - xs:take(line), ys:take(line)
   local inside = ty.where(run:eq(0), start, slopes_of(xs, ys):take(line) * run + start)
-  return ty.where(x:lt(xs:take(1)), left, ty.where(x:gt(xs:take(-1)), right, inside))
+  return (ty.where(x:lt(xs:take(1)), left, ty.where(x:gt(xs:take(-1)), right, inside)))
 end
 
 return M

@@ -7,6 +7,7 @@ local errors = require("tycho.errors")
 local funcinfo = require("jit.util").funcinfo
 local native = require("tycho.native")
 local nested = require("tycho.nested")
+local precision = require("tycho.precision")
 local ty = require("tycho")
 local views = require("tycho.views")
 
@@ -68,15 +69,14 @@ local OPTIONS = args.allow("dtype")
 ---@return tycho.Tensor
 function M.map(x, fn, opts)
   x = args.tensor("map", x)
-  local chosen = type(opts) == "string" and opts or args.options("map", opts, OPTIONS).dtype
+  local chosen = args.options("map", opts, OPTIONS).dtype
   if dispatch.is_traced(x) then
     errors.raise("map: a plain Lua function cannot be differentiated or traced; see ty.custom_op")
   elseif type(fn) ~= "function" and not (type(fn) == "table" and getmetatable(fn)) then
     errors.raise("map: expected a function, got %s", errors.show(fn))
   end
   local shape, size, from = x.shape, x.size, x.dtype
-  local to =
-    dtypes.name[args.dtype("map", chosen, dtypes.kind[from] == "float" and from or "float64")]
+  local to = dtypes.name[args.dtype("map", chosen, precision.floating(from))]
   local loop, limit, low, high = loop_for(fn, size, from, to), safe_range(to)
   local inward, outward = element.carrier(from), element.carrier(to)
   local elements, results =
@@ -112,7 +112,7 @@ function M.map(x, fn, opts)
     mapped = target:reshape(shape)
   end
   local dtype = not chosen and size > 0 and booleans == size and "bool" or to
-  return mapped.dtype == dtype and mapped or mapped:astype(dtype)
+  return (precision.as(mapped, dtype))
 end
 
 return M

@@ -31,6 +31,8 @@
 ---@field dtype tycho.Dtype
 ---@field ndim integer
 ---@field size integer
+---@field T tycho.Tensor A view with the axes reversed.
+---@field mT tycho.Tensor A view with the last two axes exchanged.
 ---@field [any] any
 ---@operator add(tycho.Value): tycho.Tensor
 ---@operator sub(tycho.Value): tycho.Tensor

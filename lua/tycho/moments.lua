@@ -11,19 +11,17 @@ local M = {}
 
 local REDUCE_OPTIONS = args.allow("axis", "keepdims")
 
---- The options that go on to a reduction, checked under the caller's name.
-local function along(name, x, opts)
-  args.axis_mask(name, opts.axis, x.ndim)
-  return { axis = opts.axis, keepdims = args.boolean(name, "keepdims", opts.keepdims) }
+--- The options that go on to a reduction.
+local function along(opts)
+  return { axis = opts.axis, keepdims = opts.keepdims }
 end
 
 --- The range: `max` less `min`.
 ---@param x tycho.Value
----@param opts { axis: tycho.Axes?, keepdims: boolean? }?
+---@param opts { axis: tycho.Axes?, keepdims: boolean? }|integer?
 ---@return tycho.Tensor
 function M.ptp(x, opts)
-  x = args.tensor("ptp", x)
-  opts = along("ptp", x, args.options("ptp", opts, REDUCE_OPTIONS))
+  x, opts = args.tensor("ptp", x), args.options("ptp", opts, REDUCE_OPTIONS)
   return x:max(opts) - x:min(opts)
 end
 
@@ -31,12 +29,12 @@ local MOMENTS_OPTIONS = args.allow("axis", "keepdims", "ddof")
 
 --- The mean and the variance.
 ---@param x tycho.Value
----@param opts { axis: tycho.Axes?, keepdims: boolean?, ddof: number? }?
+---@param opts { axis: tycho.Axes?, keepdims: boolean?, ddof: number? }|integer?
 ---@return tycho.Tensor mean
 ---@return tycho.Tensor variance
 function M.moments(x, opts)
   x, opts = args.tensor("moments", x), args.options("moments", opts, MOMENTS_OPTIONS)
-  return x:mean(along("moments", x, opts)), x:var(opts)
+  return x:mean(along(opts)), x:var(opts)
 end
 
 --- Weights with the rank of `x`, from ones with its shape or with the shape of the given axes.
@@ -69,13 +67,13 @@ local AVERAGE_OPTIONS = args.allow("axis", "keepdims", "weights")
 ---
 ---     ty.tensor({ 1, 2, 6 }):average({ weights = { 3, 1, 0 } })
 ---@param x tycho.Value
----@param opts { weights: tycho.Value?, axis: tycho.Axes?, keepdims: boolean? }?
+---@param opts { weights: tycho.Value?, axis: tycho.Axes?, keepdims: boolean? }|integer?
 ---@return tycho.Tensor
 function M.average(x, opts)
   x, opts = args.tensor("average", x), args.options("average", opts, AVERAGE_OPTIONS)
-  local reduced = along("average", x, opts)
+  local reduced = along(opts)
   if type(opts.weights) == "nil" then
-    return x:mean(reduced)
+    return (x:mean(reduced))
   end
   local weights = spread_weights(args.tensor("average", opts.weights), x, opts.axis)
   local dtype = dtypes.kind[x.dtype] == "float"
@@ -167,7 +165,7 @@ end
 ---@return tycho.Tensor
 ---@overload fun(x: tycho.Value, opts: tycho.CovarianceOptions): tycho.Tensor
 function M.cov(x, y, opts)
-  return scalar_if_single(covariance("cov", x, y, opts))
+  return (scalar_if_single(covariance("cov", x, y, opts)))
 end
 
 --- Pearson's correlation coefficients, with the arguments of `cov`. A constant variable gives NaN.
@@ -179,7 +177,7 @@ end
 function M.corrcoef(x, y, opts)
   local matrix = covariance("corrcoef", x, y, opts)
   local spreads = matrix:diagonal():sqrt()
-  return scalar_if_single((matrix / spreads:reshape({ spreads.size, 1 }) / spreads):clip(-1, 1))
+  return (scalar_if_single((matrix / spreads:reshape({ spreads.size, 1 }) / spreads):clip(-1, 1)))
 end
 
 return M

@@ -8,7 +8,7 @@ local ty = require("tycho")
 ---@class tycho
 local M = {}
 
---- A reduction that gives `formula` a floating `x`, options with checked axes, and `ddof`. Other
+--- A reduction that gives `formula` a floating `x`, the options for its axes, and `ddof`. Other
 --- dtypes hold no NaN, and go to the plain reduction.
 ---@param name string
 ---@param formula fun(x: tycho.Tensor, along: table, ddof: number, dtype: tycho.Dtype): tycho.Tensor
@@ -17,15 +17,14 @@ local function skipping(name, formula, ...)
   local allowed, plain = args.allow("axis", "keepdims", "dtype", "out", ...), name:sub(4)
   return function(x, opts)
     x, opts = args.tensor(name, x), args.options(name, opts, allowed)
-    args.axis_mask(name, opts.axis, x.ndim)
-    local along = { axis = opts.axis, keepdims = args.boolean(name, "keepdims", opts.keepdims) }
+    local along = { axis = opts.axis, keepdims = opts.keepdims }
     local ddof = args.number(name, "ddof", opts.ddof, 0)
     local dtype = dtypes.name[args.dtype(name, opts.dtype, x.dtype)]
     if dtypes.kind[x.dtype] ~= "float" then
-      return ty[plain](x, opts)
+      return (ty[plain](x, opts))
     end
     local result = precision.as(formula(x, along, ddof, dtype), dtype)
-    return opts.out and args.deliver(name, opts.out, result) or result
+    return (args.deliver(name, opts.out, result))
   end
 end
 
@@ -76,7 +75,6 @@ local function position_of(name, extreme)
   return function(x, opts)
     x, opts = args.tensor(name, x), args.options(name, opts, ARG_OPTIONS)
     local axis = type(opts.axis) ~= "nil" and args.axis(name, opts.axis, x.ndim) or nil
-    args.boolean(name, "keepdims", opts.keepdims)
     if (axis and x.shape[axis] or x.size) == 0 then
       errors.raise("%s: shape %s has no elements along the axis", name, errors.shape(x.shape))
     end
@@ -84,7 +82,7 @@ local function position_of(name, extreme)
     if best:isnan():any():item() then
       errors.raise("%s: a slice holds only NaN", name)
     end
-    return x:eq(best):argmax(opts)
+    return (x:eq(best):argmax(opts))
   end
 end
 

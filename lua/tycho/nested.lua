@@ -17,7 +17,14 @@ local M = {}
 ---@return any
 function M.from_tensor(x)
   local shape, via = x.shape, element.carrier(x.dtype)
-  if x.size >= 2 ^ 27 then
+  local entries = 1 -- of the largest level; an empty tensor can still have many rows
+  for _, length in ipairs(shape) do
+    if length == 0 then
+      break
+    end
+    entries = entries * length
+  end
+  if entries >= 2 ^ 27 then
     raise("totable: shape %s has too many elements for Lua lists", errors.shape(shape))
   end
   local array, to_lua, read = via.array(x.size), via.to_lua, 0

@@ -1,4 +1,4 @@
---- The dtypes in which statistics are computed and returned.
+--- The dtypes in which results are computed and returned.
 local dtypes = require("tycho.dtypes")
 
 local M = {}

@@ -3,6 +3,7 @@ local args = require("tycho.args")
 local errors = require("tycho.errors")
 local native = require("tycho.native")
 local ty = require("tycho")
+local views = require("tycho.views")
 
 ---@class tycho
 local M = {}
@@ -20,7 +21,7 @@ local MATMUL_OPTIONS = args.allow("out")
 function M.matmul(a, b, opts)
   local out = args.options("matmul", opts, MATMUL_OPTIONS).out
   local result = native.matmul(args.tensor("matmul", a), args.tensor("matmul", b), false, false)
-  return out and args.deliver("matmul", out, result) or result
+  return (args.deliver("matmul", out, result))
 end
 
 ---@class tycho.GemmOptions
@@ -61,7 +62,7 @@ function M.gemm(a, b, opts)
   elseif opts.c and not rawequal(opts.beta, 0) then
     result = result + scaled(args.operand("gemm", opts.c), opts.beta)
   end
-  return opts.out and args.deliver("gemm", opts.out, result) or result
+  return (args.deliver("gemm", opts.out, result))
 end
 
 local function refuse_sizes(name, a, b, a_size, b_size)
@@ -117,11 +118,11 @@ end
 function M.dot(a, b)
   a, b = args.operand("dot", a), args.operand("dot", b)
   if not (ty.is_tensor(a) and ty.is_tensor(b)) or a.ndim == 0 or b.ndim == 0 then
-    return ty.mul(a, b)
+    return (ty.mul(a, b))
   elseif b.ndim <= 2 and a.shape[a.ndim] == b.shape[1] then
-    return native.matmul(a, b, false, false)
+    return (native.matmul(a, b, false, false))
   end
-  return contract("dot", a, b, { a.ndim }, { math.max(b.ndim - 1, 1) })
+  return (contract("dot", a, b, { a.ndim }, { math.max(b.ndim - 1, 1) }))
 end
 
 local TENSORDOT_OPTIONS = args.allow("axes")
@@ -132,7 +133,7 @@ local TENSORDOT_OPTIONS = args.allow("axes")
 ---     ty.tensordot(ty.ones({ 2, 3, 4 }), ty.ones({ 3, 2 }), { axes = { { 1, 2 }, { 2, 1 } } })
 ---@param a tycho.Value
 ---@param b tycho.Value
----@param opts { axes: integer|tycho.Axes[]? }?
+---@param opts { axes: integer|tycho.Axes[]? }|integer?
 ---@return tycho.Tensor
 function M.tensordot(a, b, opts)
   local name = "tensordot"
@@ -150,7 +151,7 @@ function M.tensordot(a, b, opts)
   elseif #axes ~= 2 then
     errors.raise("%s: axes must be a count or a pair, got a list of %d", name, #axes)
   end
-  return contract(name, a, b, args.axes(name, axes[1], a.ndim), args.axes(name, axes[2], b.ndim))
+  return (contract(name, a, b, args.axes(name, axes[1], a.ndim), args.axes(name, axes[2], b.ndim)))
 end
 
 --- A view of `x` as a batch of one-row matrices that run along `axis`.
@@ -173,7 +174,7 @@ local VECDOT_OPTIONS = args.allow("axis")
 ---     ty.vecdot({ { 1, 2 }, { 3, 4 } }, { 1, 1 })
 ---@param a tycho.Value
 ---@param b tycho.Value
----@param opts { axis: integer? }?
+---@param opts { axis: integer? }|integer?
 ---@return tycho.Tensor
 function M.vecdot(a, b, opts)
   a, b = args.tensor("vecdot", a), args.tensor("vecdot", b)
@@ -183,10 +184,14 @@ function M.vecdot(a, b, opts)
   if a.shape[a_axis] ~= b.shape[b_axis] then
     refuse_sizes("vecdot", a, b, a.shape[a_axis], b.shape[b_axis])
   elseif b.ndim == 1 and a_axis == a.ndim then
-    return native.matmul(a, b, false, false)
+    return (native.matmul(a, b, false, false))
   end
+  local a_rest, b_rest = a.shape, b.shape
+  table.remove(a_rest, a_axis)
+  table.remove(b_rest, b_axis)
+  local shape = views.same_shape(a_rest, b_rest) and a_rest or ty.broadcast_shapes(a_rest, b_rest)
   local result = native.matmul(vectors_along(a, a_axis), vectors_along(b, b_axis), false, true)
-  return result:reshape({ unpack(result.shape, 1, result.ndim - 2) })
+  return (result:reshape(shape))
 end
 
 --- Every element of `a` times every element of `b`, as a matrix. Both are flattened.

@@ -24,8 +24,8 @@ local M = {}
 ---@class tycho.QuantileOptions: tycho.MedianOptions
 ---@field method tycho.QuantileMethod? As in NumPy; "linear" if left out.
 
----@alias tycho.Median fun(x: tycho.Value, opts: tycho.MedianOptions?): tycho.Tensor
----@alias tycho.Quantile fun(x: tycho.Value, q: tycho.Value, opts: tycho.QuantileOptions?): tycho.Tensor
+---@alias tycho.Median fun(x: tycho.Value, opts: tycho.MedianOptions|integer?): tycho.Tensor
+---@alias tycho.Quantile fun(x: tycho.Value, q: tycho.Value, opts: tycho.QuantileOptions|integer?): tycho.Tensor
 
 local METHOD_NAMES, METHODS = {}, {}
 

@@ -6,6 +6,7 @@ local dtypes = require("tycho.dtypes")
 local errors = require("tycho.errors")
 local ffi = require("ffi")
 local native = require("tycho.native")
+local precision = require("tycho.precision")
 local ty = require("tycho")
 
 local C = c.enums
@@ -17,6 +18,7 @@ local int64, uint64 = ffi.typeof("int64_t"), ffi.typeof("uint64_t")
 ---@field draws integer How many draws were made. Set it to resume or repeat a run.
 local Generator = {}
 Generator.__index = Generator
+table.insert(errors.public_classes, Generator)
 
 local RANK_0 = {}
 
@@ -82,7 +84,7 @@ function Generator:uniform(shape, opts)
   shape, opts = begin("uniform", self, shape), args.options("uniform", opts, UNIFORM_OPTIONS)
   local low = args.number("uniform", "low", opts.low, 0)
   local high = args.number("uniform", "high", opts.high, 1)
-  return reals(self, C.TY_UNIFORM, args.dtype("uniform", opts.dtype, "float64"), shape, low, high)
+  return (reals(self, C.TY_UNIFORM, args.dtype("uniform", opts.dtype, "float64"), shape, low, high))
 end
 
 local NORMAL_OPTIONS = args.allow("mean", "std", "dtype")
@@ -100,7 +102,7 @@ function Generator:normal(shape, opts)
   local mean = varies(opts.mean) and 0 or args.number("normal", "mean", opts.mean, 0)
   local std = varies(opts.std) and 1 or args.number("normal", "std", opts.std, 1)
   if not (varies(opts.mean) or varies(opts.std)) then
-    return reals(self, C.TY_NORMAL, code, shape, mean, std)
+    return (reals(self, C.TY_NORMAL, code, shape, mean, std))
   end
   local centre = spread("mean", opts.mean or mean, code, shape)
   local scale = spread("std", opts.std or std, code, shape)
@@ -162,7 +164,7 @@ function Generator:integers(shape, opts)
     errors.raise("%s: the range from %s to %s %s", name, given.low or 0, given.high, problem)
   end
   local distinct = not args.boolean(name, "replace", given.replace, true)
-  return integers(self, code, shape, int64(low), last - low, distinct)
+  return (integers(self, code, shape, int64(low), last - low, distinct))
 end
 
 --- How many things there are to draw from, and the tensor that holds them unless it is just a count.
@@ -185,13 +187,13 @@ local PERMUTATION_OPTIONS = args.allow("axis")
 ---
 ---     ty.random.new(1):permutation(5)
 ---@param source integer|tycho.Value
----@param opts { axis: integer? }?
+---@param opts { axis: integer? }|integer?
 ---@return tycho.Tensor
 function Generator:permutation(source, opts)
   begin("permutation", self)
   local axis = args.options("permutation", opts, PERMUTATION_OPTIONS).axis
   local n, values = population("permutation", source, axis)
-  return picked(values, integers(self, C.TY_INT64, { n }, 1, math.max(n - 1, 0), true), axis)
+  return (picked(values, integers(self, C.TY_INT64, { n }, 1, math.max(n - 1, 0), true), axis))
 end
 
 --- Weights in float64, scaled so that the largest is 1.
@@ -200,7 +202,7 @@ local function checked_weights(weights, n)
   if weights.ndim ~= 1 or weights.size ~= n then
     errors.raise("choice: p has shape %s, for %d values", errors.shape(weights.shape), n)
   end
-  weights = weights.dtype == "float64" and weights or weights:astype("float64")
+  weights = precision.as(weights, "float64")
   local least, most = weights:min():item(), weights:max():item()
   if not (least >= 0 and most > 0 and most < math.huge) then
     local message = "choice: p must be finite, not negative and not all 0, but runs from %s to %s"
@@ -261,7 +263,7 @@ function Generator:choice(source, shape, opts)
   else
     positions = weighted_distinct(self, checked_weights(opts.p, n), shape, size)
   end
-  return picked(values, positions, opts.axis)
+  return (picked(values, positions, opts.axis))
 end
 
 ---@class tycho.random

@@ -13,7 +13,7 @@ local M = {}
 ---@field ddof number? For `var` and `std`.
 ---@field out tycho.Tensor?
 
----@alias tycho.Reduction fun(x: tycho.Value, opts: tycho.ReduceOptions?): tycho.Tensor
+---@alias tycho.Reduction fun(x: tycho.Value, opts: tycho.ReduceOptions|integer?): tycho.Tensor
 
 ---@param name string
 ---@param ... string Its options beyond the common ones.
@@ -32,7 +32,7 @@ local function reduction(name, ...)
       args.number(name, "ddof", opts.ddof, 0)
     )
     result = dtype and native.cast(result, dtype) or result
-    return opts.out and args.deliver(name, opts.out, result) or result
+    return (args.deliver(name, opts.out, result))
   end
 end
 

@@ -13,9 +13,10 @@ local M = {}
 ---     ty.arange(6):reshape({ 2, -1 })
 ---@param x tycho.Value
 ---@param shape tycho.Shape
+---@param ... integer Further sizes, if the shape is not given as a list.
 ---@return tycho.Tensor
-function M.reshape(x, shape)
-  shape = args.integers("reshape", "a size", shape, -1)
+function M.reshape(x, shape, ...)
+  shape = args.integers("reshape", "a size", select("#", ...) > 0 and { shape, ... } or shape, -1)
   return (native.reshape(args.tensor("reshape", x), #shape, shape))
 end
 
@@ -172,7 +173,7 @@ local WINDOW_OPTIONS = args.allow("axis", "step")
 ---     ty.arange(6):sliding_window_view(3):mean({ axis = -1 })
 ---@param x tycho.Value
 ---@param window tycho.Shape
----@param opts { axis: tycho.Axes?, step: integer? }?
+---@param opts { axis: tycho.Axes?, step: integer? }|integer?
 ---@return tycho.Tensor
 function M.sliding_window_view(x, window, opts)
   local name = "sliding_window_view"
@@ -250,7 +251,7 @@ function M.broadcast_shapes(...)
   for i = 1, select("#", ...) do
     shapes[i] = args.shape("broadcast_shapes", shapes[i])
   end
-  return broadcast_shapes("broadcast_shapes", shapes)
+  return (broadcast_shapes("broadcast_shapes", shapes))
 end
 
 --- Views of the arguments in their common shape, one result for each.

@@ -9,7 +9,7 @@ local M = {}
 
 local AXIS = args.allow("axis")
 
----@return fun(x: tycho.Value, opts: { axis: integer? }?): tycho.Tensor
+---@return fun(x: tycho.Value, opts: { axis: integer? }|integer?): tycho.Tensor
 local function normalisation(name, kind)
   return function(x, opts)
     x, opts = args.tensor(name, x), args.options(name, opts, AXIS)
@@ -29,7 +29,7 @@ local REDUCE_OPTIONS = args.allow("axis", "keepdims")
 
 --- `log(sum(exp(x)))` over all axes or the given ones, without overflow. No elements give -inf.
 ---@param x tycho.Value
----@param opts { axis: tycho.Axes?, keepdims: boolean? }?
+---@param opts { axis: tycho.Axes?, keepdims: boolean? }|integer?
 ---@return tycho.Tensor
 function M.logsumexp(x, opts)
   x, opts = args.tensor("logsumexp", x), args.options("logsumexp", opts, REDUCE_OPTIONS)

@@ -31,7 +31,7 @@ end
 ---
 ---     ty.tensor({ 3, 1, 2 }):sort({ descending = true })
 ---@param x tycho.Value
----@param opts tycho.SortOptions?
+---@param opts tycho.SortOptions|integer?
 ---@return tycho.Tensor
 function M.sort(x, opts)
   local values, axis, order = sort_arguments("sort", x, opts)
@@ -40,7 +40,7 @@ end
 
 --- The positions that sort `x` along an axis. Equal elements keep their order, and NaN goes last.
 ---@param x tycho.Value
----@param opts tycho.SortOptions?
+---@param opts tycho.SortOptions|integer?
 ---@return tycho.Tensor
 function M.argsort(x, opts)
   local values, axis, order = sort_arguments("argsort", x, opts)
@@ -53,7 +53,7 @@ local LEXSORT_OPTIONS = args.allow("axis")
 ---
 ---     ty.lexsort({ ty.tensor({ 2, 1, 0 }), ty.tensor({ 7, 7, 9 }) })
 ---@param keys tycho.Value[]|tycho.Tensor A list, or the slices of a tensor.
----@param opts { axis: integer? }?
+---@param opts { axis: integer? }|integer?
 ---@return tycho.Tensor
 function M.lexsort(keys, opts)
   opts = args.options("lexsort", opts, LEXSORT_OPTIONS)
@@ -67,7 +67,7 @@ function M.lexsort(keys, opts)
   local first = args.tensor("lexsort", keys[1])
   local along = { axis = args.axis("lexsort", opts.axis, first.ndim, -1) }
   local order, shape = M.argsort(first, along), errors.shape(first.shape)
-  for i = 2, count do
+  for i = 2, ty.is_tensor(keys) and keys.size == 0 and 1 or count do
     local key = args.tensor("lexsort", keys[i])
     if errors.shape(key.shape) ~= shape then
       errors.raise("lexsort: key %d is %s, but key 1 is %s", i, errors.shape(key.shape), shape)
@@ -85,7 +85,7 @@ local TOPK_OPTIONS = args.allow("axis", "largest")
 ---     local values, positions = ty.tensor({ 5, 1, 9, 7 }):topk(2)
 ---@param x tycho.Value
 ---@param k integer
----@param opts { axis: integer?, largest: boolean? }? `largest = false` gives the smallest.
+---@param opts { axis: integer?, largest: boolean? }|integer? `largest = false` gives the smallest.
 ---@return tycho.Tensor values
 ---@return tycho.Tensor positions
 function M.topk(x, k, opts)
@@ -105,7 +105,7 @@ end
 ---@field axis integer? If left out, the position is among all elements in row-major order.
 ---@field keepdims boolean?
 
----@alias tycho.ArgReduction fun(x: tycho.Value, opts: tycho.ArgOptions?): tycho.Tensor
+---@alias tycho.ArgReduction fun(x: tycho.Value, opts: tycho.ArgOptions|integer?): tycho.Tensor
 
 local ARG_OPTIONS = args.allow("axis", "keepdims")
 

@@ -93,18 +93,11 @@ local function is_row_major(x)
   return true
 end
 
-local function target_tensor(name, x)
-  if not ty.is_tensor(x) then
-    errors.raise("%s: the target must be a tensor, got %s", name, errors.show(x))
-  end
-  return args.tensor(name, x)
-end
-
 local PUT_OPTIONS = args.allow("axis", "add")
 
 --- The option `axis`, and the flags for `native.scatter_into`.
 local function put_options(name, opts)
-  opts = type(opts) == "number" and { axis = opts } or args.options(name, opts, PUT_OPTIONS)
+  opts = args.options(name, opts, PUT_OPTIONS)
   return opts.axis, FROM_ONE + (args.boolean(name, "add", opts.add) and ACCUMULATE or 0)
 end
 
@@ -118,12 +111,12 @@ end
 ---@param opts { axis: integer?, add: boolean? }|integer?
 ---@return tycho.Tensor
 function M.put(x, positions, values, opts)
-  x, positions = target_tensor("put", x), positions_of("put", positions)
+  x, positions = args.out("put", x, "the target"), positions_of("put", positions)
   local chosen, flags = put_options("put", opts)
   values = args.values("put", values, x)
   if not chosen and x.ndim > 1 and handles.is_tensor(x) and not is_row_major(x) then
     local written = native.scatter("put", views.flat(x), 0, 1, { positions }, flags, values)
-    return ty.assign(x, written:reshape(x.shape))
+    return (ty.assign(x, written:reshape(x.shape)))
   end
   local target, axis = target_of("put", x, chosen)
   native.scatter_into("put", target, axis, 1, { positions }, flags, values)
@@ -138,7 +131,7 @@ end
 ---@return tycho.Tensor
 function M.put_along_axis(x, positions, values, opts)
   local name = "put_along_axis"
-  x, positions = target_tensor(name, x), positions_of(name, positions)
+  x, positions = args.out(name, x, "the target"), positions_of(name, positions)
   local chosen, flags = put_options(name, opts)
   local axis = args.axis(name, chosen, x.ndim, -1) - 1
   native.scatter_into(name, x, axis, 1, { positions }, flags + ALONG, args.values(name, values, x))
@@ -149,7 +142,7 @@ local SCATTER_OPTIONS = args.allow("axis", "along")
 
 local function scatter(name, flags, x, positions, values, opts)
   x, positions = args.tensor(name, x), positions_of(name, positions)
-  opts = type(opts) == "number" and { axis = opts } or args.options(name, opts, SCATTER_OPTIONS)
+  opts = args.options(name, opts, SCATTER_OPTIONS)
   local along = args.boolean(name, "along", opts.along)
   local target, axis = target_of(name, x, opts.axis or along and -1 or nil)
   flags, values = flags + (along and ALONG or 0), args.values(name, values, x)
@@ -228,7 +221,7 @@ local COUNT_OPTIONS = args.allow("axis", "keepdims")
 
 --- How many elements are not zero, in all or along the given axes. NaN counts.
 ---@param x tycho.Value
----@param opts { axis: tycho.Axes?, keepdims: boolean? }?
+---@param opts { axis: tycho.Axes?, keepdims: boolean? }|integer?
 ---@return tycho.Tensor
 function M.count_nonzero(x, opts)
   local name = "count_nonzero"

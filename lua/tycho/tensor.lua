@@ -48,6 +48,14 @@ function fields.shape(x)
   return shape
 end
 
+function fields.T(x)
+  return (ty.transpose(x))
+end
+
+function fields.mT(x)
+  return (ty.matrix_transpose(x))
+end
+
 --- The metamethods. Stand-ins for tensors share the operators.
 local M = {}
 

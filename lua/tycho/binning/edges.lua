@@ -3,6 +3,7 @@ local args = require("tycho.args")
 local c = require("tycho.c")
 local errors = require("tycho.errors")
 local ffi = require("ffi")
+local handles = require("tycho.handles")
 local native = require("tycho.native")
 local ty = require("tycho")
 
@@ -46,7 +47,10 @@ end
 
 --- Whether a number or a 64-bit cdata is exactly a float64.
 local function fits_float64(value)
-  if type(value) ~= "cdata" then
+  if handles.is_tensor(value) and value.size == 1 then
+    value = value:item()
+  end
+  if type(value) ~= "cdata" or not args.is_scalar(value) then
     return true
   end
   while value ~= 0 and value % 2 == 0 do

@@ -76,7 +76,7 @@ end
 ---
 ---     ty.histogram(ty.tensor({ 1, 2, 2, 5 }), { bins = 4, range = { 0, 8 } })
 ---@param x tycho.Value
----@param opts tycho.HistogramOptions?
+---@param opts tycho.HistogramOptions|integer?
 ---@return tycho.Tensor counts int64; float64 with floating weights or `density`.
 ---@return tycho.Tensor edges float64.
 ---@return tycho.Outside outside

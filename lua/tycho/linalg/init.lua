@@ -5,6 +5,7 @@ local dispatch = require("tycho.dispatch")
 local errors = require("tycho.errors")
 local matrices = require("tycho.linalg.matrices")
 local native = require("tycho.native")
+local precision = require("tycho.precision")
 local ty = require("tycho")
 
 local C = c.enums
@@ -22,6 +23,11 @@ local function from_column(x)
   return (native.reshape(x, x.ndim - 1, x.shape))
 end
 
+local function refuse_right_side(name, a, b)
+  local message = "%s: shape %s does not fit right-hand side %s"
+  errors.raise(message, name, errors.shape(a.shape), errors.shape(b.shape))
+end
+
 --- The x for which `matmul(a, x)` is `b`. `b` is one vector, or matrices of right-hand sides. A
 --- singular matrix is an error.
 ---
@@ -32,12 +38,15 @@ end
 function linalg.solve(a, b)
   a, b = args.tensor("solve", a), args.tensor("solve", b)
   if b.ndim == 1 then
+    if a.ndim >= 2 and a.shape[a.ndim - 1] ~= b.size then
+      refuse_right_side("solve", a, b)
+    end
     return (from_column((native.factor(C.TY_SOLVE, a, as_column(b)))))
   elseif a.ndim == 2 and b.ndim > 2 and b.size > 0 and b.shape[b.ndim - 1] == a.shape[1] then
     -- One factorisation serves the whole batch.
     local rows = b:moveaxis(-2, 1)
     local x = native.factor(C.TY_SOLVE, a, rows:reshape({ a.shape[1], -1 }))
-    return x:reshape(rows.shape):moveaxis(1, -2)
+    return (x:reshape(rows.shape):moveaxis(1, -2))
   end
   return (native.factor(C.TY_SOLVE, a, b))
 end
@@ -76,7 +85,7 @@ function linalg.cholesky(a, opts)
   opts = args.options("cholesky", opts, CHOLESKY_OPTIONS)
   if args.boolean("cholesky", "upper", opts.upper) then
     a = matrices.check("cholesky", a):matrix_transpose()
-    return native.factor(C.TY_CHOLESKY, a):matrix_transpose()
+    return (native.factor(C.TY_CHOLESKY, a):matrix_transpose())
   end
   return (native.factor(C.TY_CHOLESKY, args.tensor("cholesky", a)))
 end
@@ -202,7 +211,7 @@ local RTOL_OPTIONS = args.allow("rtol")
 function linalg.pinv(a, opts)
   local wide, dtype = matrices.widened(matrices.check_finite("pinv", a))
   local rtol = args.options("pinv", opts, RTOL_OPTIONS).rtol
-  return (matrices.in_dtype(pseudo_solve("pinv", wide, nil, rtol), dtype))
+  return (precision.as(pseudo_solve("pinv", wide, nil, rtol), dtype))
 end
 
 --- How many singular values exceed `rtol` times the largest, with the default of `pinv`.
@@ -212,7 +221,7 @@ end
 function linalg.matrix_rank(a, opts)
   a = matrices.widened(matrices.check_finite("matrix_rank", a))
   local rtol = args.options("matrix_rank", opts, RTOL_OPTIONS).rtol
-  return count(significant("matrix_rank", a, native.factor(C.TY_SVDVALS, a), rtol))
+  return (count(significant("matrix_rank", a, native.factor(C.TY_SVDVALS, a), rtol)))
 end
 
 --- The triangle of a QR factorisation, up to the signs of its rows. A tall matrix is first reduced
@@ -268,18 +277,15 @@ function linalg.lstsq(a, b, opts)
   local left, given = matrices.check_finite("lstsq", a), args.tensor("lstsq", b)
   local right = given.ndim == 1 and as_column(given) or given
   if right.shape[right.ndim - 1] ~= left.shape[left.ndim - 1] then
-    local message = "lstsq: shape %s does not fit right-hand side %s"
-    errors.raise(message, errors.shape(left.shape), errors.shape(given.shape))
+    refuse_right_side("lstsq", left, given)
   end
-  local dtype = left.dtype == right.dtype and left.dtype
-    or (ty.zeros(0, left.dtype) + ty.zeros(0, right.dtype)).dtype
-  left, dtype = matrices.widened(matrices.in_dtype(left, dtype))
-  right = matrices.in_dtype(right, left.dtype)
+  local dtype = left.dtype == right.dtype and left.dtype or ty.result_type(left, right)
+  left, dtype = matrices.widened(precision.as(left, dtype))
+  right = precision.as(right, left.dtype)
   local x, s, kept = least_squares(left, right, args.options("lstsq", opts, LSTSQ_OPTIONS).rcond)
   local residuals = (left:matmul(x) - right):square():sum({ axis = -2 })
   x = given.ndim == 1 and from_column(x) or x
-  local in_dtype = matrices.in_dtype
-  return in_dtype(x, dtype), in_dtype(residuals, dtype), count(kept), in_dtype(s, dtype)
+  return precision.as(x, dtype), precision.as(residuals, dtype), count(kept), precision.as(s, dtype)
 end
 
 --- A square matrix multiplied by itself, by repeated squaring. A negative power inverts it first.
@@ -315,19 +321,19 @@ end
 
 --- Each matrix's diagonal, or the one `offset` places above it.
 ---@param a tycho.Value
----@param opts { offset: integer? }?
+---@param opts { offset: integer? }|integer?
 ---@return tycho.Tensor
 function linalg.diagonal(a, opts)
-  return diagonal("diagonal", a, args.options("diagonal", opts, DIAGONAL_OPTIONS).offset)
+  return (diagonal("diagonal", a, args.options("diagonal", opts, DIAGONAL_OPTIONS).offset))
 end
 
 --- The sum of each matrix's diagonal, or of the one `offset` places above it.
 ---@param a tycho.Value
----@param opts { offset: integer?, dtype: tycho.Dtype? }?
+---@param opts { offset: integer?, dtype: tycho.Dtype? }|integer?
 ---@return tycho.Tensor
 function linalg.trace(a, opts)
   opts = args.options("trace", opts, TRACE_OPTIONS)
-  return diagonal("trace", a, opts.offset):sum({ axis = -1, dtype = opts.dtype })
+  return (diagonal("trace", a, opts.offset):sum({ axis = -1, dtype = opts.dtype }))
 end
 
 local CROSS_OPTIONS = args.allow("axis")
@@ -342,13 +348,13 @@ end
 --- The cross product of vectors of 3 that lie along `axis`, the last by default.
 ---@param a tycho.Value
 ---@param b tycho.Value
----@param opts { axis: integer? }?
+---@param opts { axis: integer? }|integer?
 ---@return tycho.Tensor
 function linalg.cross(a, b, opts)
   local axis = args.integer("cross", "axis", args.options("cross", opts, CROSS_OPTIONS).axis, -1)
   local a1, a2, a3 = components(args.tensor("cross", a), axis)
   local b1, b2, b3 = components(args.tensor("cross", b), axis)
-  return ty.stack({ a2 * b3 - a3 * b2, a3 * b1 - a1 * b3, a1 * b2 - a2 * b1 }, { axis = axis })
+  return (ty.stack({ a2 * b3 - a3 * b2, a3 * b1 - a1 * b3, a1 * b2 - a2 * b1 }, { axis = axis }))
 end
 
 local norms = require("tycho.linalg.norms")

@@ -1,8 +1,8 @@
 --- Checks and dtypes that the functions of ty.linalg share.
 local args = require("tycho.args")
 local dispatch = require("tycho.dispatch")
-local dtypes = require("tycho.dtypes")
 local errors = require("tycho.errors")
+local precision = require("tycho.precision")
 
 local M = {}
 
@@ -18,21 +18,12 @@ function M.check(name, a)
   return a
 end
 
---- `x` in a dtype, copied only if it has another.
----@param x tycho.Tensor
----@param dtype tycho.Dtype
----@return tycho.Tensor
-function M.in_dtype(x, dtype)
-  return x.dtype == dtype and x or x:astype(dtype)
-end
-
 --- `x` in float32 or float64 to compute with, and the dtype that results should have.
 ---@param x tycho.Tensor
 ---@return tycho.Tensor
 ---@return tycho.Dtype
 function M.widened(x)
-  local dtype = dtypes.kind[x.dtype] == "float" and x.dtype or "float64"
-  return M.in_dtype(x, dtype == "float64" and dtype or "float32"), dtype
+  return precision.as(x, precision.working(x.dtype)), precision.floating(x.dtype)
 end
 
 --- As `check`, for functions that would otherwise fail under the name of a step of theirs.

@@ -4,6 +4,7 @@ local dispatch = require("tycho.dispatch")
 local errors = require("tycho.errors")
 local matrices = require("tycho.linalg.matrices")
 local native = require("tycho.native")
+local precision = require("tycho.precision")
 local ty = require("tycho")
 
 ---@class tycho.linalg
@@ -75,7 +76,7 @@ local function vector_norm(name, given, ord, axis, keepdims)
   else
     result = power_norm(x, ord, over)
   end
-  return (matrices.in_dtype(result, dtype))
+  return (precision.as(result, dtype))
 end
 
 local LAST = { axis = -1 }
@@ -89,7 +90,7 @@ local function matrix_norm(name, given, ord)
   local size = type(ord) == "number" and math.abs(ord)
   local candidates
   if rawequal(ord, "nuc") then
-    return matrices.in_dtype(ty.linalg.svdvals(x):sum(LAST), dtype)
+    return precision.as(ty.linalg.svdvals(x):sum(LAST), dtype)
   elseif size == 2 then
     candidates = ty.linalg.svdvals(x)
   elseif size == 1 or size == math.huge then
@@ -98,7 +99,7 @@ local function matrix_norm(name, given, ord)
     local orders = "'fro', 'nuc', 1, 2, math.huge or their negatives"
     errors.raise("%s: ord for a matrix must be %s, got %s", name, orders, errors.show(ord))
   end
-  return matrices.in_dtype(ord > 0 and largest(candidates, LAST) or candidates:min(LAST), dtype)
+  return precision.as(ord > 0 and largest(candidates, LAST) or candidates:min(LAST), dtype)
 end
 
 local function with_axes_kept(result, x, axes)
@@ -112,7 +113,7 @@ local NORM_OPTIONS = args.allow("ord", "axis", "keepdims")
 --- The norm of all elements, or of the vectors along `axis`. `ord` is any number: 2 by default,
 --- `math.huge` for the largest magnitude, and 0 for the count of nonzero elements.
 ---@param x tycho.Value
----@param opts { ord: number?, axis: tycho.Axes?, keepdims: boolean? }?
+---@param opts { ord: number?, axis: tycho.Axes?, keepdims: boolean? }|integer?
 ---@return tycho.Tensor
 function linalg.vector_norm(x, opts)
   local name = "vector_norm"
@@ -125,7 +126,7 @@ local MATRIX_NORM_OPTIONS = args.allow("ord", "keepdims")
 --- The norm of each matrix. `ord` is "fro" (the default), "nuc", or 1, 2 or `math.huge` for the
 --- largest column sum, singular value or row sum; their negatives give the smallest.
 ---@param x tycho.Value
----@param opts { ord: number|"fro"|"nuc"?, keepdims: boolean? }?
+---@param opts { ord: number|"fro"|"nuc"?, keepdims: boolean? }|integer?
 ---@return tycho.Tensor
 function linalg.matrix_norm(x, opts)
   local name = "matrix_norm"
@@ -140,7 +141,7 @@ end
 ---
 ---     ty.linalg.norm({ { 3, 4 }, { 5, 12 } }, { axis = 2 })
 ---@param x tycho.Value
----@param opts { ord: number|"fro"|"nuc"?, axis: tycho.Axes?, keepdims: boolean? }?
+---@param opts { ord: number|"fro"|"nuc"?, axis: tycho.Axes?, keepdims: boolean? }|integer?
 ---@return tycho.Tensor
 function linalg.norm(x, opts)
   x, opts = args.tensor("norm", x), args.options("norm", opts, NORM_OPTIONS)
@@ -161,7 +162,7 @@ end
 function linalg.cond(a)
   local s = ty.linalg.svdvals(matrices.check_finite("cond", a))
   local least = s:min(LAST)
-  return ty.where(least:eq(0), math.huge, s:max(LAST) / least)
+  return (ty.where(least:eq(0), math.huge, s:max(LAST) / least))
 end
 
 return linalg
