@@ -27,7 +27,8 @@ local CTYPES = {
   float32 = "float",
   float64 = "double",
 }
-local dtype_of_ctype = { char = "int8" }
+--- It prints "char" for whichever of the two the platform's char is: uint8_t on Arm.
+local dtype_of_ctype = { char = ffi.new("char[1]", -1)[0] < 0 and "int8" or "uint8" }
 for dtype, ctype in pairs(CTYPES) do
   dtype_of_ctype[ctype] = dtype
 end
