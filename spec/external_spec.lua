@@ -120,7 +120,7 @@ describe("DLPack", function()
     end
   end)
 
-  it("exchanges arrays with NumPy", function()
+  it("exchanges arrays with NumPy #host_python", function()
     local library = support.executable:gsub("bin/tycho$", "lib/libtycho.so")
     if select(2, support.shell("ldd " .. support.quote(library))):find("libasan") then
       return pending("Python cannot load a library built with AddressSanitizer")
