@@ -129,6 +129,13 @@ describe("CSV", function()
     refuses("line 3, column 'a': '2,5' does not fit the decimal mark", "a;b\n1.5;1\n2,5;1\n")
   end)
 
+  it("takes a first row for dates only if it has the pattern of those below", function()
+    reads("column_1 text <2024-01-30> <2024-01-31>", "2024-01-30\n2024-01-31\n")
+    reads("1st of 2 text <10 Elm 4> <x>", "1st of 2\n10 Elm 4\nx\n")
+    ty.save(path("x.csv"), { ["2024-01-30"] = { "2024-01-31" } })
+    assert.same({ ["2024-01-30"] = { "2024-01-31" } }, ty.load(path("x.csv")))
+  end)
+
   it("rounds no integer silently", function()
     reads(
       "a int64 9007199254740993LL -9223372036854775808LL",

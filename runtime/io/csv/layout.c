@@ -122,10 +122,13 @@ static bool is_year(const ty_cell_value *value)
     return value->facts == TY_IS_INTEGER && value->number >= 1900 && value->number <= 2100;
 }
 
+/* They start with a digit, and have their digits in the same places. */
 static bool are_dates(const ty_cell *a, const ty_cell *b)
 {
-    return a->end - a->begin >= 8 && a->end - a->begin == b->end - b->begin &&
-           strchr("0123456789", *a->begin) && strchr("0123456789", *b->begin);
+    bool alike = ty_could_be_date(a) && a->end - a->begin == b->end - b->begin;
+    for (int64_t i = 0; alike && i < a->end - a->begin; i++)
+        alike = ty_is_digit(a->begin[i]) == ty_is_digit(b->begin[i]);
+    return alike;
 }
 
 static comparison compare_with_below(const sample *s, int index)

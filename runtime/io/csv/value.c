@@ -10,11 +10,6 @@ enum {
     LONGEST_GROUPED = 400 /* digits; no finite double has more before its mark */
 };
 
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
 static bool take(const char **at, const char *end, const char *word)
 {
     const size_t length = strlen(word);
@@ -35,7 +30,7 @@ static bool is_one_of(const char *begin, const char *end, const char *const *wor
 
 static const char *skip_digits(const char *at, const char *end)
 {
-    while (at < end && is_digit(*at))
+    while (at < end && ty_is_digit(*at))
         at++;
     return at;
 }
@@ -90,7 +85,7 @@ static ty_cell_value read_magnitude(const char *at, const char *end, char mark)
     ty_cell_value value = {.facts = TY_IS_FRACTION};
     char plain[LONGEST_GROUPED];
     if (ty_parse_double(at, end, mark, &value.number) != end) {
-        end = is_digit(*at) ? ungroup(plain, at, end, mark) : NULL;
+        end = ty_is_digit(*at) ? ungroup(plain, at, end, mark) : NULL;
         at = plain;
         if (!end || ty_parse_double(at, end, mark, &value.number) != end)
             return text;
@@ -166,6 +161,14 @@ ty_cell_value ty_interpret(const ty_cell *cell, char mark)
     return value;
 }
 
+bool ty_could_be_date(const ty_cell *cell)
+{
+    int numbers = 0;
+    for (const char *at = cell->begin; at < cell->end && numbers < 2; at++)
+        numbers += ty_is_digit(*at) && (at == cell->begin || !ty_is_digit(at[-1]));
+    return numbers == 2 && cell->end - cell->begin >= 8 && ty_is_digit(*cell->begin);
+}
+
 bool ty_names_total(const ty_cell *cell)
 {
     static const char *const words[] = {"Total", "Total:",      "TOTAL",       "Totals", "Subtotal",
@@ -188,7 +191,8 @@ bool ty_is_guarded(const ty_cell *cell)
     ty_cell rest = *cell;
     while (rest.begin < rest.end && *rest.begin == '\'')
         rest.begin++;
-    return ty_looks_like_formula(&rest) || !(ty_interpret(&rest, 0).facts & TY_IS_TEXT);
+    return ty_looks_like_formula(&rest) || ty_could_be_date(&rest) ||
+           !(ty_interpret(&rest, 0).facts & TY_IS_TEXT);
 }
 
 char *ty_copy_cell(char *out, const ty_cell *cell)

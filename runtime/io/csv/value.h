@@ -39,6 +39,14 @@ typedef struct {
 /* `mark` is the decimal mark, or 0 if it is not known. */
 ty_cell_value ty_interpret(const ty_cell *cell, char mark);
 
+static inline bool ty_is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+/* It starts with a number and holds another, as "2024-01-31" and "31 Jan 24" do. */
+bool ty_could_be_date(const ty_cell *cell);
+
 /* Whether a row that starts with this, without quotes, looks like the sum of others. */
 bool ty_names_total(const ty_cell *cell);
 

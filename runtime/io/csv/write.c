@@ -175,7 +175,10 @@ static ty_status write_table(writer *w)
         return ty_fail_at(&w->sink->place, TY_BAD_ARGUMENT, "there is neither a name nor a row");
     w->one_column = count == 1 && w->columns->cells == 1;
     for (int64_t i = 0; names && i < count; i++) {
-        put_text(w, names[i], !is_text(names[i]), false);
+        const ty_cell name = as_cell(names[i]);
+        const bool like_data =
+            !is_text(names[i]) || (w->columns[i].is_text && ty_could_be_date(&name));
+        put_text(w, names[i], like_data, false);
         put(w, i + 1 < count ? w->separator : '\n');
     }
     for (int64_t row = 0; row < rows && w->status == TY_OK; row++) {
