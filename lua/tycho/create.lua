@@ -145,10 +145,18 @@ local function count_up(n, dtype)
     end
     return native.new(via.code, 1, { n }, values)
   end
-  local rows = math.ceil(n / COUNTING_ROW)
-  local grid = (count_up(rows, dtype) * COUNTING_ROW):reshape({ rows, 1 })
-    + count_up(COUNTING_ROW, dtype)
+  -- A count that memory cannot hold must not fill it with its column first.
+  local width = n > 2 ^ 32 and 2 ^ 22 or COUNTING_ROW
+  local rows = math.ceil(n / width)
+  local grid = (count_up(rows, dtype) * width):reshape({ rows, 1 }) + count_up(width, dtype)
   return native.view(grid:reshape({ -1 }), 1, { n }, { 0 })
+end
+
+local function checked_length(name, length)
+  if length > 2 ^ 47 then
+    errors.raise("%s: %.17g elements are more than 2^47", name, length)
+  end
+  return length
 end
 
 local function finite(name, what, value, default)
@@ -187,10 +195,7 @@ function M.arange(start, stop, step, dtype)
   local exact_dtype = whole and math.max(math.abs(from), math.abs(to)) < 2 ^ 63 and "int64"
     or "float64"
   local length = math.max(0, math.ceil((to - from) / by))
-  if length > 2 ^ 47 then
-    errors.raise("arange: %.17g elements are more than 2^47", length)
-  end
-  local x = count_up(length, exact_dtype)
+  local x = count_up(checked_length("arange", length), exact_dtype)
   if from ~= 0 or by ~= 1 then
     x = x * (whole and by or (from + by) - from) + from
   end
@@ -210,7 +215,7 @@ local LINSPACE_OPTIONS = args.allow("endpoint", "dtype")
 function M.linspace(start, stop, num, opts)
   opts = args.options("linspace", opts, LINSPACE_OPTIONS)
   start, stop = finite("linspace", "start", start), finite("linspace", "stop", stop)
-  num = args.integer("linspace", "num", num, 50, 0)
+  num = checked_length("linspace", args.integer("linspace", "num", num, 50, 0))
   local endpoint = args.boolean("linspace", "endpoint", opts.endpoint, true)
   local dtype = dtype_argument("linspace", opts.dtype, "float64")
   local intervals = math.max(endpoint and num - 1 or num, 1)

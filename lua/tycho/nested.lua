@@ -13,20 +13,22 @@ local raise, show = errors.raise, errors.show
 
 local M = {}
 
+--- Where an axis is empty, the empty lists count as the elements.
+local function check_size(name, shape)
+  local size = 1
+  for _, length in ipairs(shape) do
+    size = size * length
+    if size >= 2 ^ 27 then
+      raise("%s: shape %s has too many elements for Lua lists", name, errors.shape(shape))
+    end
+  end
+end
+
 ---@param x tycho.Tensor
 ---@return any
 function M.from_tensor(x)
   local shape, via = x.shape, element.carrier(x.dtype)
-  local entries = 1 -- of the largest level; an empty tensor can still have many rows
-  for _, length in ipairs(shape) do
-    if length == 0 then
-      break
-    end
-    entries = entries * length
-  end
-  if entries >= 2 ^ 27 then
-    raise("totable: shape %s has too many elements for Lua lists", errors.shape(shape))
-  end
+  check_size("totable", shape)
   local array, to_lua, read = via.array(x.size), via.to_lua, 0
   native.read(array, via.code, x)
   -- As an upvalue, the array would become a constant of a trace, and stay alive with it.
@@ -71,9 +73,7 @@ local function measure(name, value)
     shape[#shape + 1], size = #value, size * #value
     value = unwrap(value[1])
   end
-  if size >= 2 ^ 27 then
-    raise("%s: shape %s has too many elements for Lua lists", name, errors.shape(shape))
-  end
+  check_size(name, shape)
   return shape, size, value
 end
 

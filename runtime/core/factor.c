@@ -13,8 +13,7 @@
 
 enum {
     RESULTS = 3,
-    LARGEST_SPECTRUM = 23000, /* beyond it, LAPACK's work sizes overflow 32 bits */
-    THREADED_SIZE = 128,      /* of the smallest matrix that the library's threads help */
+    THREADED_SIZE = 128, /* of the smallest matrix that the library's threads help */
     PIECE_COST = 1 << 16
 };
 
@@ -91,7 +90,7 @@ static ty_status measure(factor_job *job, ty_factoring factoring, const ty_tenso
     const bool full = factoring == TY_QR_COMPLETE || factoring == TY_SVD_FULL;
     const bool spectral = factoring == TY_EIGH || factoring >= TY_SVD;
     if (m * ty_max(n, job->columns) > INT_MAX || (full && ty_max(m, n) > 46340) ||
-        (spectral && ty_min(m, n) > LARGEST_SPECTRUM))
+        (spectral && ty_min(m, n) > TY_MAX_SPECTRUM))
         return refuse_shape(job, a, "is too large for LAPACK's 32-bit sizes");
     return TY_OK;
 }

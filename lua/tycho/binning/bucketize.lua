@@ -44,8 +44,9 @@ end
 ---@return fun(x: tycho.Value): tycho.Tensor
 function M.Bucketizer(boundaries, opts)
   local rule = rule_from("Bucketizer", opts)
-  local own = native.copy(edges.given("Bucketizer", boundaries))
-  native.bucketize(0, own, rule) -- refuses bad boundaries now, rather than at the first call
+  local given = edges.given("Bucketizer", boundaries)
+  local own = given.size > C.TY_MAX_BOUNDARIES and given or native.copy(given)
+  native.bucketize(0, own, rule) -- refuses bad or too many boundaries now, not at the first call
   if handles.is_tensor(own) then
     handles.keep(own)
   end

@@ -97,7 +97,9 @@ function M.given_as_float64(name, given)
   local tensor = M.given(name, given)
   if tensor.ndim ~= 1 or tensor.size < 2 then
     errors.raise("%s: expected a list of 2 or more edges, got %s", name, errors.shape(tensor.shape))
-  elseif tensor.dtype == "int64" or tensor.dtype == "uint64" then
+  end
+  M.bin_count(name, "the number of bins", tensor.size - 1)
+  if tensor.dtype == "int64" or tensor.dtype == "uint64" then
     refuse_rounding(name, tensor:totable())
   end
   return (native.cast(tensor, C.TY_FLOAT64))

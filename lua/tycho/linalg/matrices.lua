@@ -1,5 +1,6 @@
 --- Checks and dtypes that the functions of ty.linalg share.
 local args = require("tycho.args")
+local c = require("tycho.c")
 local dispatch = require("tycho.dispatch")
 local errors = require("tycho.errors")
 local precision = require("tycho.precision")
@@ -26,13 +27,15 @@ function M.widened(x)
   return precision.as(x, precision.working(x.dtype)), precision.floating(x.dtype)
 end
 
---- As `check`, for functions that would otherwise fail under the name of a step of theirs.
+--- As `check`, for functions whose SVD would otherwise fail late, and under its own name.
 ---@param name string
 ---@param a any
 ---@return tycho.Tensor
 function M.check_finite(name, a)
   a = M.check(name, a)
-  if not dispatch.is_traced(a) and not a:isfinite():all():item() then
+  if math.min(a.shape[a.ndim - 1], a.shape[a.ndim]) > c.enums.TY_MAX_SPECTRUM then
+    errors.raise("%s: shape %s is too large for LAPACK's 32-bit sizes", name, errors.shape(a.shape))
+  elseif not dispatch.is_traced(a) and not a:isfinite():all():item() then
     errors.raise("%s: the matrix holds NaN or infinity", name)
   end
   return a

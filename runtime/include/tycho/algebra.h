@@ -31,6 +31,10 @@ enum {
     TY_FACTORING_COUNT
 };
 
+enum {
+    TY_MAX_SPECTRUM = 23000 /* eigenvalues or singular values; LAPACK's workspace bounds them */
+};
+
 /* Gives up to three results, in the order above, and NULL for the rest; places that get no result
  * may be NULL themselves. Only TY_SOLVE reads `b`. Floats keep their dtype and the others give
  * float64. NaN or infinity in `a` makes a determinant NaN, and otherwise is TY_BAD_ARGUMENT, as is
