@@ -11,6 +11,11 @@ foreach(source IN LISTS c_tests)
   set_tests_properties(${name} PROPERTIES LABELS c)
 endforeach()
 
+# It takes seconds at full speed.
+if(TYCHO_SANITIZE OR CMAKE_CROSSCOMPILING)
+  set_tests_properties(large_test PROPERTIES DISABLED ON)
+endif()
+
 # This one reaches inside the library, which hides its internal symbols.
 target_link_libraries(sort_test PRIVATE tycho_objects ${TYCHO_KERNEL_OBJECTS})
 
@@ -18,3 +23,5 @@ target_link_libraries(host_test PRIVATE tycho_host)
 set_property(TARGET unload_test PROPERTY LINK_LIBRARIES PkgConfig::LUAJIT)
 target_compile_definitions(unload_test PRIVATE MODULE_PATH="$<TARGET_FILE:tycho_module>")
 add_dependencies(unload_test tycho_module)
+
+add_subdirectory(fuzz)

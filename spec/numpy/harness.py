@@ -1,4 +1,4 @@
-"""What the files in cases/ use to pair Tycho calls with NumPy's. See docs/numpy-tests.md."""
+"""What the files in cases/ use to pair Tycho calls with NumPy's. See docs/testing.md."""
 
 import ast
 import itertools
