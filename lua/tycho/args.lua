@@ -39,7 +39,20 @@ function M.tensor(name, value)
   return require("tycho.nested").to_tensor(name, value)
 end
 
---- The same, but a scalar is left as it is, to be passed as a weak one.
+--- The same, for what needs the values themselves and so cannot take a stand-in.
+---@param name string
+---@param value any
+---@param done string What is done with it, such as "saved".
+---@return tycho.Tensor
+function M.concrete(name, value, done)
+  local x = M.tensor(name, value)
+  if not handles.is_tensor(x) then
+    raise("%s: a value that is being traced or differentiated cannot be %s", name, done)
+  end
+  return x
+end
+
+--- As `tensor`, but a scalar is left as it is, to be passed as a weak one.
 ---@param name string
 ---@param value any
 ---@return any

@@ -2,7 +2,6 @@
 local args = require("tycho.args")
 local errors = require("tycho.errors")
 local ffi = require("ffi")
-local handles = require("tycho.handles")
 local native = require("tycho.native")
 local options = require("tycho.files.options")
 local source = require("tycho.files.source")
@@ -14,14 +13,6 @@ local raise, show = errors.raise, errors.show
 local M = {}
 
 local in_use = {} -- holds what C is reading, which compiled code would drop early
-
-local function to_tensor(name, value)
-  local x = args.tensor(name, value)
-  if not handles.is_tensor(x) then
-    raise("%s: a value that is being traced or differentiated cannot be saved", name)
-  end
-  return x
-end
 
 local function is_list(value)
   for key in pairs(value) do
@@ -64,7 +55,7 @@ local function list_named(settings, named, names)
       in_use.is_text[i - 1] = true
       tensors[i] = require("tycho.files.text").pack("save", name, value)
     else
-      tensors[i] = to_tensor("save: " .. show(name), value)
+      tensors[i] = args.concrete("save: " .. show(name), value, "saved")
     end
   end
   return tensors
@@ -115,7 +106,7 @@ function M.save(path, value, opts)
   set_notes(settings, metadata)
 
   local tensors = is_named and list_named(settings, value, opts.names or ty.names(value))
-    or { to_tensor("save", value) }
+    or { args.concrete("save", value, "saved") }
   if opts.names and not is_named then
     raise("save: names selects the keys of a table, but the value is a tensor")
   elseif path == "-" then

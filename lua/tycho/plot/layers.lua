@@ -12,14 +12,6 @@ local raise = errors.raise
 
 local M = {}
 
-local function tensor(name, value)
-  local x = args.tensor(name, value)
-  if not handles.is_tensor(x) then
-    raise("%s: a value that is being traced or differentiated cannot be plotted", name)
-  end
-  return x
-end
-
 local function snapshot(x)
   local copy = x:copy()
   handles.keep(copy)
@@ -27,7 +19,7 @@ local function snapshot(x)
 end
 
 local function vector(name, what, value)
-  local x = tensor(name, value)
+  local x = args.concrete(name, value, "plotted")
   if x.size > 0 and x.size ~= math.max(1, unpack(x.shape)) then
     raise("%s: %s must have one axis, got shape %s", name, what, errors.shape(x.shape))
   end
@@ -97,7 +89,7 @@ end
 ---@param is_log boolean Of the x axis.
 ---@return tycho.plot.Layer
 function M.histogram(name, values, opts, is_log)
-  local x, edges = tensor(name, values), opts.bins
+  local x, edges = args.concrete(name, values, "plotted"), opts.bins
   if type(edges) ~= "table" and not (ty.is_tensor(edges) and edges.ndim > 0) then
     edges = automatic_edges(name, x, opts, is_log)
   end
@@ -115,7 +107,7 @@ end
 ---@param matrix tycho.Value
 ---@return tycho.plot.Layer
 function M.heatmap(name, matrix)
-  local x = tensor(name, matrix)
+  local x = args.concrete(name, matrix, "plotted")
   if x.ndim ~= 2 then
     raise("%s: expected a matrix, got shape %s", name, errors.shape(x.shape))
   end
