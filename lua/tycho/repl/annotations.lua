@@ -140,6 +140,7 @@ local function record(doc, code, tables)
   end
   if tables[owner] and not key:find("^_") and not doc.tags.package and not doc.tags.private then
     doc.key, doc.class = key, tables[owner]
+    doc.is_method = code:find("^function [%w_]+:") ~= nil or code:find("%(self[,)]") ~= nil
     doc.parameters = list and declared_parameters(doc, list)
     table.insert(doc.class.members, doc)
   end
@@ -210,7 +211,7 @@ local function publish(doc, name)
   end
 end
 
---- A method without text is the class's own business.
+--- Functions that take no `self`, and methods without text, are the class's own business.
 function publish_class(class)
   if not class or #class.members == 0 or class.is_public then
     return
@@ -219,7 +220,7 @@ function publish_class(class)
   class.is_public, class.members = true, {}
   table.insert(M.classes, class)
   for _, method in ipairs(methods) do
-    if method.text ~= "" then
+    if method.is_method and method.text ~= "" then
       table.insert(class.members, method)
       publish(method, class.name .. ":" .. method.key)
     end
