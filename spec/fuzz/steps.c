@@ -388,9 +388,10 @@ static ty_status tally_weights(machine *m)
 
 static ty_status finite_range(machine *m)
 {
-    double range[4];
-    TY_TRY(ty_finite_range(m->context, range, variable(m)));
-    return ty_new(m->context, &m->result, TY_FLOAT64, 1, (int64_t[]){4}, range);
+    ty_tensor *x = variable(m);
+    double range[5] = {0};
+    TY_TRY(ty_finite_range(m->context, range, pick(m, 2) ? &range[4] : NULL, x));
+    return ty_new(m->context, &m->result, TY_FLOAT64, 1, (int64_t[]){5}, range);
 }
 
 typedef struct {
