@@ -225,6 +225,21 @@ static void interruptions_lose_no_tensor(void)
     ty_state_free(state);
 }
 
+static void interruptions_leave_no_derivative_half_taken(void)
+{
+    ty_state *state = new_state((ty_state_options){.restricted = true});
+    RUN(state, "x = ty.tensor({ 1, 2, 3 }) function f(a) return (a ^ 3):sum() end "
+               "function slope() return ty.compile(ty.grad(f))(x):sum():item() end "
+               "function churn() while true do slope() ty.hessian(f)(x) end end");
+    for (int round = 1; round <= 100; round++) {
+        CHECK(ty_state_set_time_limit(state, 2e-5 * round) == TY_OK);
+        CHECK(ty_call(state, "churn", 0, NULL) == TY_CANCELLED);
+        CHECK(ty_state_set_time_limit(state, 0) == TY_OK);
+        CHECK(ty_call(state, "slope", 0, NULL) == TY_OK && ty_result(state, 0).number == 42);
+    }
+    ty_state_free(state);
+}
+
 static void *cancel_once_running(void *state)
 {
     while (!ty_state_cancel(state))
@@ -406,6 +421,7 @@ int main(void)
     scripts_call_the_host();
     a_time_limit_stops_every_kind_of_loop();
     interruptions_lose_no_tensor();
+    interruptions_leave_no_derivative_half_taken();
     another_thread_may_cancel();
     the_memory_limit_covers_lua_and_tensors_but_not_garbage();
     buffers_that_scripts_drop_are_released();
