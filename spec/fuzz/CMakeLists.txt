@@ -5,8 +5,11 @@ add_library(fuzz_support OBJECT allocations.c)
 target_link_libraries(fuzz_support PUBLIC tycho_objects)
 target_link_options(fuzz_support INTERFACE -Wl,--wrap=malloc,--wrap=aligned_alloc)
 if(TYCHO_FUZZ)
-  # The kernels are left out: counting in their loops would cost more than it finds.
+  # Counting in the kernels' loops, or tracing the core's comparisons, costs more than it finds.
   target_compile_options(tycho_objects PRIVATE -fsanitize=fuzzer-no-link)
+  file(GLOB core ${PROJECT_SOURCE_DIR}/runtime/core/*.c)
+  set_source_files_properties(${core} TARGET_DIRECTORY tycho_objects PROPERTIES
+                              COMPILE_OPTIONS -fno-sanitize-coverage=trace-cmp)
   target_compile_definitions(fuzz_support INTERFACE WITH_LIBFUZZER)
   target_link_options(fuzz_support INTERFACE -fsanitize=fuzzer)
 else()

@@ -22,6 +22,13 @@ static void check_lua(lua_State *lua, int status)
     check(status == 0, __FILE__, __LINE__, status ? lua_tostring(lua, -1) : "");
 }
 
+/* The context's cache links its blocks through poisoned memory. */
+const char *__lsan_default_options(void);
+__attribute__((visibility("default"))) const char *__lsan_default_options(void)
+{
+    return "use_poisoned=1";
+}
+
 /* LeakSanitizer cannot see into LuaJIT's own heap. */
 static void *reallocate(void *data, void *block, size_t old_size, size_t size)
 {
