@@ -38,8 +38,11 @@ static void KEYED(sample)(KEY *level, int64_t length, const KEY *separators, int
 ALWAYS_INLINE uint32_t KEYED(rank_in_node)(const KEY *node, KEY key)
 {
 #if defined(__AVX512F__) && KEY_BITS == 32
-    return (uint32_t)__builtin_popcount(
-        _mm512_cmpgt_epi32_mask(_mm512_set1_epi32(key), _mm512_load_si512(node)));
+    const __mmask16 mask = _mm512_cmpgt_epi32_mask(_mm512_set1_epi32(key), _mm512_load_si512(node));
+    /* Left to widen the mask itself, GCC 12 may spill 16 bits of it and reload 32. */
+    uint32_t below;
+    __asm__("kmovw %1, %0" : "=r"(below) : "k"(mask));
+    return (uint32_t)__builtin_popcount(below);
 #elif defined(__AVX512F__)
     const __m512i keys = _mm512_set1_epi64(key);
     return (uint32_t)__builtin_popcount(
