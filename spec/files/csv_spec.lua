@@ -250,6 +250,13 @@ describe("CSV", function()
       )
     end)
 
+    it("does not start as another format does", function()
+      for _, name in ipairs({ "\31\139", "\147NUMPY", "PK\3\4" }) do
+        ty.save(path("x.csv"), { [name] = { "a" } })
+        assert.same({ [name] = { "a" } }, ty.load(path("x.csv")))
+      end
+    end)
+
     it("reads back as it was", function()
       -- stylua: ignore
       local bits = { "", "'", "=", "-", "1", "007", ".", ",", ";", "|", " ", "\t", '"', "\n", "\r", "#", "a", "NA", "true", "é", "Total", "(", "sep=" }

@@ -53,12 +53,19 @@ static bool is_text(const char *text)
     return ty_interpret(&cell, 0).facts & TY_IS_TEXT;
 }
 
+/* As gzip, .npy and zip files do. */
+static bool starts_like_magic(const char *text)
+{
+    return *text == '\x1f' || *text == '\x93' ||
+           (strncmp(text, "PK", 2) == 0 && (uint8_t)text[2] < ' ');
+}
+
 /* Whatever could be taken for a separator is quoted, so that no option is needed to read it. */
 static void put_text(writer *w, const char *text, bool guarded, bool quoted)
 {
     const ty_cell cell = as_cell(text);
     quoted = quoted || ty_names_total(&cell) || !*text || strchr(" #\xef", *text) ||
-             strncmp(text, "sep=", 4) == 0 || cell.end[-1] == ' ' ||
+             starts_like_magic(text) || strncmp(text, "sep=", 4) == 0 || cell.end[-1] == ' ' ||
              strpbrk(text, w->one_column ? "\"\r\n\t,;| " : "\"\r\n\t,;|") ||
              strchr(text, w->separator);
     if (quoted)
