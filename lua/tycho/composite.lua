@@ -40,26 +40,36 @@ local function floating(name, formula)
 end
 
 --- Degrees in radians.
+---
+---     ty.deg2rad({ 90, 180 })
 M.deg2rad = floating("deg2rad", function(x)
   return x * (math.pi / 180)
 end)
 
 --- Radians in degrees.
+---
+---     ty.rad2deg(math.pi)
 M.rad2deg = floating("rad2deg", function(x)
   return x * (180 / math.pi)
 end)
 
 --- `log(1 + exp(x))`, without overflow.
+---
+---     ty.softplus({ -2, 0, 2 })
 M.softplus = floating("softplus", function(x)
   return ty.logaddexp(x, 0)
 end)
 
 --- `x * sigmoid(x)`.
+---
+---     ty.silu({ -2, 0, 2 })
 M.silu = floating("silu", function(x)
   return ty.maximum(x, -LARGEST[x.dtype]) * x:sigmoid()
 end)
 
 --- `log(x / (1 - x))`, the inverse of `sigmoid`.
+---
+---     ty.logit({ 0.1, 0.5, 0.9 })
 M.logit = floating("logit", function(x)
   -- Near one half the quotient is near 1, so its distance from 1 is computed instead.
   local middle = x:gt(0.25)
@@ -74,12 +84,16 @@ function M.positive(x, opts)
 end
 
 --- Whether `x` is positive infinity.
+---
+---     ty.isposinf({ -math.huge, 0, math.huge })
 ---@type tycho.Unary
 function M.isposinf(x, opts)
   return (ty.eq(args.operand("isposinf", x), math.huge, args.options("isposinf", opts, OUT)))
 end
 
 --- Whether `x` is negative infinity.
+---
+---     ty.isneginf({ -math.huge, 0, math.huge })
 ---@type tycho.Unary
 function M.isneginf(x, opts)
   return (ty.eq(args.operand("isneginf", x), -math.huge, args.options("isneginf", opts, OUT)))
@@ -246,6 +260,8 @@ local function close(name, a, b, opts)
 end
 
 --- Whether `abs(a - b) <= atol + rtol * abs(b)`. An infinity is close only to itself.
+---
+---     ty.isclose({ 1, 1.001 }, 1, { rtol = 1e-6 })
 ---@param a tycho.Value
 ---@param b tycho.Value
 ---@param opts tycho.CloseOptions?

@@ -11,6 +11,8 @@ local native = require("tycho.native")
 local M = {}
 
 --- Whether a value is a tensor.
+---
+---     ty.is_tensor(ty.zeros({ 2 })), ty.is_tensor({ 0, 0 })
 ---@param value any
 ---@return boolean
 function M.is_tensor(value)
@@ -28,6 +30,8 @@ function M.astype(x, dtype)
 end
 
 --- A contiguous copy, in row-major order.
+---
+---     ty.eye(2):transpose():copy()
 ---@param x tycho.Value
 ---@return tycho.Tensor
 function M.copy(x)
@@ -52,6 +56,8 @@ local function store(x)
 end
 
 --- Computes and stores deferred tensors now, and returns its arguments. Only timings need it.
+---
+---     ty.eval(ty.arange(1000) * 2)
 ---@generic T
 ---@param x T
 ---@param ... any
@@ -84,6 +90,8 @@ function M.item(x)
 end
 
 --- The elements as nested Lua lists; for rank 0, the element itself.
+---
+---     ty.eye(2):totable()
 ---@param x tycho.Value
 ---@return any
 function M.totable(x)

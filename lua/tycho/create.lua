@@ -67,6 +67,8 @@ function M.zeros(shape, dtype)
 end
 
 --- A tensor of ones, float64 unless a dtype is given.
+---
+---     ty.ones({ 2, 3 }, "float32")
 ---@param shape tycho.Shape
 ---@param dtype tycho.DtypeArgument?
 ---@return tycho.Tensor
@@ -88,6 +90,8 @@ function M.full(shape, value, dtype)
 end
 
 --- Zeros with the shape of `x`, and its dtype unless one is given.
+---
+---     ty.zeros_like(ty.eye(2))
 ---@param x tycho.Value
 ---@param dtype tycho.DtypeArgument?
 ---@return tycho.Tensor
@@ -97,6 +101,8 @@ function M.zeros_like(x, dtype)
 end
 
 --- Ones with the shape of `x`, and its dtype unless one is given.
+---
+---     ty.ones_like(ty.eye(2), "int32")
 ---@param x tycho.Value
 ---@param dtype tycho.DtypeArgument?
 ---@return tycho.Tensor
@@ -106,6 +112,8 @@ function M.ones_like(x, dtype)
 end
 
 --- One value with the shape of `x`, and its dtype unless one is given.
+---
+---     ty.full_like(ty.eye(2), 7)
 ---@param x tycho.Value
 ---@param value tycho.Value
 ---@param dtype tycho.DtypeArgument?
@@ -116,6 +124,8 @@ function M.full_like(x, value, dtype)
 end
 
 --- A tensor that is meant to be overwritten. It holds zeros, so that no script can see stale memory.
+---
+---     ty.empty({ 2, 3 }):assign(1)
 ---@param shape tycho.Shape
 ---@param dtype tycho.DtypeArgument?
 ---@return tycho.Tensor
@@ -124,6 +134,8 @@ function M.empty(shape, dtype)
 end
 
 --- The same with the shape of `x`, and its dtype unless one is given.
+---
+---     ty.empty_like(ty.eye(2)):assign(1)
 ---@param x tycho.Value
 ---@param dtype tycho.DtypeArgument?
 ---@return tycho.Tensor

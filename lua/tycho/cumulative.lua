@@ -15,6 +15,9 @@ local M = {}
 ---@field include_initial boolean? Starts with the total of no elements.
 ---@field out tycho.Tensor?
 
+--- For each NAME of this type:
+---
+---     ty.NAME({ 1, 2, 0 / 0, 4 })
 ---@alias tycho.Scan fun(x: tycho.Value, opts: tycho.ScanOptions|integer?): tycho.Tensor
 
 local SCAN_OPTIONS = args.allow("axis", "dtype", "include_initial", "out")

@@ -33,6 +33,8 @@ local DIAGONAL_OPTIONS = args.allow("offset", "axis1", "axis2")
 
 --- A copy of the diagonal `offset` places above the main one, in the matrices that lie along `axis1`
 --- and `axis2` (the first two by default). It becomes the last axis.
+---
+---     ty.diagonal({ { 1, 2 }, { 3, 4 } })
 ---@param x tycho.Value
 ---@param opts { offset: integer?, axis1: integer?, axis2: integer? }|integer?
 ---@return tycho.Tensor
@@ -76,6 +78,8 @@ local function triangle(name, x, opts, lower)
 end
 
 --- A copy with zeros above diagonal `k`, in each matrix along the last two axes.
+---
+---     ty.tril(ty.ones({ 3, 3 }))
 ---@param x tycho.Value
 ---@param opts { k: integer? }|integer?
 ---@return tycho.Tensor
@@ -84,6 +88,8 @@ function M.tril(x, opts)
 end
 
 --- A copy with zeros below diagonal `k`, in each matrix along the last two axes.
+---
+---     ty.triu(ty.ones({ 3, 3 }))
 ---@param x tycho.Value
 ---@param opts { k: integer? }|integer?
 ---@return tycho.Tensor

@@ -52,6 +52,8 @@ local KIND_RANK = { bool = 1, uint = 2, int = 3, float = 4 }
 
 --- Whether promotion would turn `from` into `to`. With `casting = "same_kind"`, narrowing within a
 --- kind counts too; "no" allows only the same dtype, and "unsafe" any.
+---
+---     ty.can_cast("int32", "float32"), ty.can_cast("int32", "float64")
 ---@param from tycho.Dtype|tycho.Tensor
 ---@param to tycho.Dtype|tycho.Tensor
 ---@param opts { casting: "safe"|"same_kind"|"no"|"unsafe"? }?
@@ -71,6 +73,8 @@ end
 local FRACTION_BITS = { float16 = 10, bfloat16 = 7, float32 = 23, float64 = 52 }
 
 --- The limits of a floating dtype. `eps` is the distance from 1 to the next value.
+---
+---     ty.finfo("float16").eps
 ---@param dtype tycho.Dtype|tycho.Tensor
 ---@return { dtype: tycho.Dtype, bits: integer, eps: number, max: number, min: number, smallest_normal: number, smallest_subnormal: number }
 function M.finfo(dtype)
@@ -91,6 +95,8 @@ function M.finfo(dtype)
 end
 
 --- The limits of an integer dtype. Those that a Lua number cannot hold are 64-bit cdata.
+---
+---     ty.iinfo("int8").max
 ---@param dtype tycho.Dtype|tycho.Tensor
 ---@return { dtype: tycho.Dtype, bits: integer, min: any, max: any }
 function M.iinfo(dtype)
@@ -120,6 +126,8 @@ local KINDS = {
 
 --- Whether a dtype is of a kind, or of any in a list. A kind is a dtype, "signed integer",
 --- "unsigned integer", "integral", "real floating" or "numeric".
+---
+---     ty.isdtype("uint8", "integral")
 ---@param dtype tycho.Dtype|tycho.Tensor
 ---@param kinds string|string[]
 ---@return boolean

@@ -67,9 +67,13 @@ M.cube_bp = binary("cube_bp")
 M.chain = binary("chain")
 
 --- The square root.
+---
+---     ty.sqrt({ 0.25, 1, 100 })
 M.sqrt = unary("sqrt")
 
 --- `1 / sqrt(x)`.
+---
+---     ty.rsqrt({ 0.25, 1, 100 })
 M.rsqrt = unary("rsqrt")
 
 --- `1 / x`. Integers give float64.
@@ -121,42 +125,68 @@ M.gt = binary("gt")
 M.ge = binary("ge")
 
 --- Whether both are nonzero.
+---
+---     ty.logical_and({ true, true, false }, { true, false, false })
 M.logical_and = binary("logical_and")
 
 --- Whether either is nonzero.
+---
+---     ty.logical_or({ true, true, false }, { true, false, false })
 M.logical_or = binary("logical_or")
 
 --- Whether exactly one is nonzero.
+---
+---     ty.logical_xor({ true, true, false }, { true, false, false })
 M.logical_xor = binary("logical_xor")
 
 --- Whether `x` is zero.
+---
+---     ty.logical_not({ true, false })
 M.logical_not = unary("logical_not")
 
 --- The bits set in both.
+---
+---     ty.bitwise_and(ty.arange(8), 6)
 M.bitwise_and = binary("bitwise_and")
 
 --- The bits set in either.
+---
+---     ty.bitwise_or(ty.arange(8), 1)
 M.bitwise_or = binary("bitwise_or")
 
 --- The bits set in exactly one.
+---
+---     ty.bitwise_xor(ty.arange(8), 5)
 M.bitwise_xor = binary("bitwise_xor")
 
 --- Every bit flipped.
+---
+---     ty.bitwise_invert(ty.arange(4, "uint8"))
 M.bitwise_invert = unary("bitwise_invert")
 
 --- `a` shifted left by `b` bits.
+---
+---     ty.bitwise_left_shift(1, ty.arange(8))
 M.bitwise_left_shift = binary("bitwise_left_shift")
 
 --- `a` shifted right by `b` bits, keeping its sign.
+---
+---     ty.bitwise_right_shift(ty.arange(8), 1)
 M.bitwise_right_shift = binary("bitwise_right_shift")
 
 --- Whether `x` is NaN.
+---
+---     ty.isnan({ 1, 0 / 0, math.huge })
 M.isnan = unary("isnan")
 
 --- Whether `x` is infinite.
+---
+---     ty.isinf({ 1, 0 / 0, math.huge })
 M.isinf = unary("isinf")
 
 --- Whether `x` is neither infinite nor NaN.
+---
+---     ty.isfinite({ 1, 0 / 0, math.huge })
 M.isfinite = unary("isfinite")
 
 --- Whether the sign bit is set, as it is in -0.

@@ -162,6 +162,8 @@ end
 
 --- A tensor over the memory of a DLPack `DLManagedTensor *`, or with `versioned` of a
 --- `DLManagedTensorVersioned *`. Tycho owns it from then on, and will call its deleter.
+---
+---     ty.from_dlpack(ty.to_dlpack(ty.arange(3)))
 ---@param managed ffi.cdata*|lightuserdata
 ---@param opts { versioned: boolean? }?
 ---@return tycho.Tensor
@@ -176,6 +178,9 @@ end
 
 --- A pointer to a DLPack `DLManagedTensor`, or with `versioned` a `DLManagedTensorVersioned`, that
 --- shares the tensor's memory. Whoever receives it must call its deleter, from any thread.
+---
+---     local managed = ty.to_dlpack(ty.arange(3))
+---     ty.from_dlpack(managed)
 ---@param x tycho.Tensor
 ---@param opts { versioned: boolean? }?
 ---@return ffi.cdata*

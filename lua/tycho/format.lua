@@ -116,6 +116,8 @@ end
 
 --- What `print` shows: the elements, with the middle of a large tensor left out, then the dtype and
 --- shape. A rank-0 tensor shows only its value.
+---
+---     ty.tostring(ty.eye(2))
 ---@param x tycho.Value
 ---@return string
 function M.tostring(x)

@@ -16,6 +16,9 @@ local M = {}
 ---@class tycho.GroupOptions
 ---@field count integer? The number of groups; the greatest group number if left out.
 
+--- For each NAME of this type:
+---
+---     ty.NAME({ 10, 20, 30, 40 }, { 1, 2, 1, 2 })
 ---@alias tycho.GroupReduction fun(x: tycho.Value, groups: tycho.Value, opts: tycho.GroupOptions?): tycho.Tensor
 
 --- Whole numbers of any dtype, as integers.

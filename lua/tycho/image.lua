@@ -22,6 +22,8 @@ local function has_channels_last(name, opts)
 end
 
 --- A contiguous copy with the channels moved from the second axis to the last.
+---
+---     ty.nchw_to_nhwc(ty.zeros({ 1, 3, 4, 5 })).shape
 ---@param x tycho.Value
 ---@return tycho.Tensor
 function M.nchw_to_nhwc(x)
@@ -29,6 +31,8 @@ function M.nchw_to_nhwc(x)
 end
 
 --- A contiguous copy with the channels moved from the last axis to the second.
+---
+---     ty.nhwc_to_nchw(ty.zeros({ 1, 4, 5, 3 })).shape
 ---@param x tycho.Value
 ---@return tycho.Tensor
 function M.nhwc_to_nchw(x)
@@ -38,6 +42,8 @@ end
 local ORDER_OPTIONS = args.allow("order")
 
 --- `x * scale + bias`, where `scale` and `bias` have a value for each channel.
+---
+---     ty.affine_channel(ty.ones({ 1, 2, 1, 3 }), { 2, 3 }, { 0, 10 })
 ---@param x tycho.Value
 ---@param scale tycho.Value
 ---@param bias tycho.Value

@@ -66,6 +66,8 @@ local function join_promoted(name, list, axis, promote)
 end
 
 --- Joins along the first axis. A vector counts as a row.
+---
+---     ty.vstack({ { 1, 2 }, { 3, 4 } })
 ---@param list tycho.Value[]
 ---@return tycho.Tensor
 function M.vstack(list)
@@ -75,6 +77,8 @@ function M.vstack(list)
 end
 
 --- Joins along the second axis, or vectors end to end.
+---
+---     ty.hstack({ { 1, 2 }, { 3 } })
 ---@param list tycho.Value[]
 ---@return tycho.Tensor
 function M.hstack(list)
@@ -84,6 +88,8 @@ function M.hstack(list)
 end
 
 --- Joins along the second axis. A vector counts as a column.
+---
+---     ty.column_stack({ { 1, 2 }, { 3, 4 } })
 ---@param list tycho.Value[]
 ---@return tycho.Tensor
 function M.column_stack(list)
@@ -99,6 +105,8 @@ local function check_part_count(name, count)
 end
 
 --- A list of the views at each position along an axis (the first by default): the inverse of `stack`.
+---
+---     ty.unstack(ty.eye(2))
 ---@param x tycho.Value
 ---@param opts { axis: integer? }|integer?
 ---@return tycho.Tensor[]
@@ -174,6 +182,8 @@ function M.split(x, sections, opts)
 end
 
 --- The same, but where the parts cannot be equal, the first ones are longer by one.
+---
+---     ty.array_split(ty.arange(7), 3)
 ---@param x tycho.Value
 ---@param sections integer|integer[]|tycho.Tensor
 ---@param opts { axis: integer? }|integer?

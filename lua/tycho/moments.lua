@@ -17,6 +17,8 @@ local function along(opts)
 end
 
 --- The range: `max` less `min`.
+---
+---     ty.ptp({ 3, 9, 4 })
 ---@param x tycho.Value
 ---@param opts { axis: tycho.Axes?, keepdims: boolean? }|integer?
 ---@return tycho.Tensor
@@ -28,6 +30,8 @@ end
 local MOMENTS_OPTIONS = args.allow("axis", "keepdims", "ddof")
 
 --- The mean and the variance.
+---
+---     local mean, variance = ty.moments({ 1, 2, 6 })
 ---@param x tycho.Value
 ---@param opts { axis: tycho.Axes?, keepdims: boolean?, ddof: number? }|integer?
 ---@return tycho.Tensor mean
@@ -169,6 +173,8 @@ function M.cov(x, y, opts)
 end
 
 --- Pearson's correlation coefficients, with the arguments of `cov`. A constant variable gives NaN.
+---
+---     ty.corrcoef({ 1, 2, 3 }, { 2, 4, 7 })
 ---@param x tycho.Value
 ---@param y tycho.Value?
 ---@param opts tycho.CovarianceOptions?

@@ -46,11 +46,15 @@ local function variance(x, along, ddof)
 end
 
 --- The sum, with NaN taken as 0.
+---
+---     ty.nansum({ 1, 0 / 0, 3 })
 M.nansum = skipping("nansum", function(x, along, _, dtype)
   return precision.as(ty.where(x:isnan(), 0, x), dtype):sum(along)
 end)
 
 --- The product, with NaN taken as 1.
+---
+---     ty.nanprod({ 2, 0 / 0, 3 })
 M.nanprod = skipping("nanprod", function(x, along)
   return ty.where(x:isnan(), 1, x):astype("float64"):prod(along)
 end)
@@ -61,9 +65,13 @@ end)
 M.nanmean = skipping("nanmean", mean)
 
 --- The variance of the elements that are not NaN, or NaN if there are at most `ddof`.
+---
+---     ty.nanvar({ 1, 0 / 0, 3 }, { ddof = 1 })
 M.nanvar = skipping("nanvar", variance, "ddof")
 
 --- The square root of `nanvar`.
+---
+---     ty.nanstd({ 1, 0 / 0, 3 })
 M.nanstd = skipping("nanstd", function(x, along, ddof)
   return variance(x, along, ddof):sqrt()
 end, "ddof")
@@ -87,9 +95,13 @@ local function position_of(name, extreme)
 end
 
 --- The position of the first least element that is not NaN. It is an error if there is none.
+---
+---     ty.nanargmin({ 2, 0 / 0, 1 })
 M.nanargmin = position_of("nanargmin", "nanmin")
 
 --- The position of the first greatest element that is not NaN. It is an error if there is none.
+---
+---     ty.nanargmax({ 2, 0 / 0, 1 })
 M.nanargmax = position_of("nanargmax", "nanmax")
 
 return M

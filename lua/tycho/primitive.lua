@@ -7,7 +7,14 @@ local operand = args.operand
 
 local M = {}
 
+--- For each NAME of this type:
+---
+---     ty.NAME({ -0.5, 0.25, 1 })
 ---@alias tycho.Unary fun(x: tycho.Value, opts: { out: tycho.Tensor? }?): tycho.Tensor
+
+--- For each NAME of this type:
+---
+---     ty.NAME({ { 7, 2 }, { -3, 4 } }, { 2, 3 })
 ---@alias tycho.Binary fun(a: tycho.Value, b: tycho.Value, opts: { out: tycho.Tensor? }?): tycho.Tensor
 
 local istype, Tensor = require("ffi").istype, require("tycho.handles").Tensor

@@ -195,6 +195,8 @@ function M.vecdot(a, b, opts)
 end
 
 --- Every element of `a` times every element of `b`, as a matrix. Both are flattened.
+---
+---     ty.outer({ 1, 2 }, { 1, 10, 100 })
 ---@param a tycho.Value
 ---@param b tycho.Value
 ---@return tycho.Tensor

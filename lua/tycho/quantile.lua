@@ -24,7 +24,11 @@ local M = {}
 ---@class tycho.QuantileOptions: tycho.MedianOptions
 ---@field method tycho.QuantileMethod? As in NumPy; "linear" if left out.
 
+--- For each NAME of this type:
+---
+---     ty.NAME({ { 3, 1, 2 }, { 4, 0 / 0, 5 } }, { axis = 2 })
 ---@alias tycho.Median fun(x: tycho.Value, opts: tycho.MedianOptions|integer?): tycho.Tensor
+
 ---@alias tycho.Quantile fun(x: tycho.Value, q: tycho.Value, opts: tycho.QuantileOptions|integer?): tycho.Tensor
 
 local METHOD_NAMES, METHODS = {}, {}
@@ -165,12 +169,18 @@ M.nanmedian = median("nanmedian", true)
 M.quantile = quantile("quantile", 1, false)
 
 --- The quantile of the elements that are not NaN.
+---
+---     ty.nanquantile({ 1, 0 / 0, 3, 5 }, { 0.25, 0.75 })
 M.nanquantile = quantile("nanquantile", 1, true)
 
 --- `quantile` with `q` from 0 to 100.
+---
+---     ty.percentile(ty.arange(101), { 5, 95 })
 M.percentile = quantile("percentile", 100, false)
 
 --- `nanquantile` with `q` from 0 to 100.
+---
+---     ty.nanpercentile({ 1, 0 / 0, 3, 5 }, 75)
 M.nanpercentile = quantile("nanpercentile", 100, true)
 
 return M

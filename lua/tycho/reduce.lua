@@ -13,6 +13,9 @@ local M = {}
 ---@field ddof number? For `var` and `std`.
 ---@field out tycho.Tensor?
 
+--- For each NAME of this type:
+---
+---     ty.NAME({ { 1, 0, 2 }, { 3, 4, 5 } }, { axis = 2 })
 ---@alias tycho.Reduction fun(x: tycho.Value, opts: tycho.ReduceOptions|integer?): tycho.Tensor
 
 ---@param name string
@@ -60,9 +63,13 @@ M.min = reduction("min")
 M.max = reduction("max")
 
 --- The least element that is not NaN.
+---
+---     ty.nanmin({ 2, 0 / 0, 1 })
 M.nanmin = reduction("nanmin")
 
 --- The greatest element that is not NaN.
+---
+---     ty.nanmax({ 2, 0 / 0, 1 })
 M.nanmax = reduction("nanmax")
 
 --- Whether any element is nonzero.

@@ -15,6 +15,8 @@ local M = {}
 local ISAS = { "baseline", "avx2", "avx512" }
 
 --- Sets the most threads that an operation uses. Results do not depend on it.
+---
+---     ty.set_threads(1)
 ---@param n integer
 function M.set_threads(n)
   n = args.integer("set_threads", "the count", n)
@@ -35,6 +37,8 @@ end
 ---@field blas string? OpenBLAS's version and kernels, once something has needed it.
 
 --- The version, the thread count and the kernel set in use.
+---
+---     ty.info().isa
 ---@return tycho.Info
 function M.info()
   local blas = c.functions.blas_info()
@@ -51,6 +55,8 @@ end
 
 --- Bytes in use. `live` is held by tensors, including garbage not yet collected unless `collect` is
 --- set; `peak` is the most that it has been; `cached` is kept for reuse; `lua` is Lua's own heap.
+---
+---     ty.memory()
 ---@param opts { collect: boolean? }?
 ---@return { live: integer, peak: integer, cached: integer, lua: integer }
 function M.memory(opts)
@@ -75,6 +81,9 @@ end
 
 --- Releases a tensor now instead of at the next collection. Using it afterwards is an error; its
 --- views, and results computed from it, stay valid.
+---
+---     local x = ty.zeros({ 1000, 1000 })
+---     x:free()
 ---@param x tycho.Tensor
 function M.free(x)
   if not dispatch.level then
@@ -83,6 +92,10 @@ function M.free(x)
 end
 
 --- Exempts a tensor from every `ty.scope`, and returns it.
+---
+---     local kept
+---     ty.scope(function() kept = ty.keep(ty.ones({ 2 }) * 3) end)
+---     kept
 ---@param x tycho.Tensor
 ---@return tycho.Tensor
 function M.keep(x)

@@ -21,6 +21,8 @@ function M.reshape(x, shape, ...)
 end
 
 --- A view with the axes in the given order, or reversed.
+---
+---     ty.transpose({ { 1, 2, 3 }, { 4, 5, 6 } })
 ---@param x tycho.Value
 ---@param axes integer[]?
 ---@return tycho.Tensor
@@ -53,6 +55,8 @@ local function swap(name, x, first, second)
 end
 
 --- A view with two axes exchanged.
+---
+---     ty.zeros({ 2, 3, 4 }):swapaxes(1, 3).shape
 ---@param x tycho.Value
 ---@param first integer
 ---@param second integer
@@ -62,6 +66,8 @@ function M.swapaxes(x, first, second)
 end
 
 --- A view with the last two axes exchanged: each matrix of a stack, transposed.
+---
+---     ty.zeros({ 2, 3, 4 }):matrix_transpose().shape
 ---@param x tycho.Value
 ---@return tycho.Tensor
 function M.matrix_transpose(x)
@@ -127,6 +133,8 @@ function M.expand_dims(x, opts)
 end
 
 --- A view without the given axes, which have size 1; by default, without all of that size.
+---
+---     ty.zeros({ 1, 3, 1 }):squeeze().shape
 ---@param x tycho.Value
 ---@param opts { axis: tycho.Axes? }|integer?
 ---@return tycho.Tensor
@@ -146,6 +154,8 @@ function M.squeeze(x, opts)
 end
 
 --- A copy with one axis, in row-major order. `x:reshape(-1)` avoids the copy where it can.
+---
+---     ty.eye(2):flatten()
 ---@param x tycho.Value
 ---@return tycho.Tensor
 function M.flatten(x)
@@ -153,6 +163,8 @@ function M.flatten(x)
 end
 
 --- A view with the order reversed along the given axes, or along all.
+---
+---     ty.flip({ { 1, 2 }, { 3, 4 } }, { axis = 2 })
 ---@param x tycho.Value
 ---@param opts { axis: tycho.Axes? }|integer?
 ---@return tycho.Tensor
@@ -201,6 +213,8 @@ function M.sliding_window_view(x, window, opts)
 end
 
 --- A read-only view that repeats `x` to fill a shape.
+---
+---     ty.broadcast_to({ 1, 2, 3 }, { 2, 3 })
 ---@param x tycho.Value
 ---@param shape tycho.Shape
 ---@return tycho.Tensor
@@ -255,6 +269,8 @@ function M.broadcast_shapes(...)
 end
 
 --- Views of the arguments in their common shape, one result for each.
+---
+---     ty.broadcast_arrays({ { 1 }, { 2 } }, { 10, 20, 30 })
 ---@param ... tycho.Value
 ---@return tycho.Tensor ...
 function M.broadcast_arrays(...)

@@ -23,11 +23,15 @@ end
 M.softmax = normalisation("softmax", c.enums.TY_SOFTMAX)
 
 --- The logarithm of `softmax`, which stays finite where that underflows.
+---
+---     ty.log_softmax({ 1, 2, 3 })
 M.log_softmax = normalisation("log_softmax", c.enums.TY_LOG_SOFTMAX)
 
 local REDUCE_OPTIONS = args.allow("axis", "keepdims")
 
 --- `log(sum(exp(x)))` over all axes or the given ones, without overflow. No elements give -inf.
+---
+---     ty.logsumexp({ 1000, 1000 })
 ---@param x tycho.Value
 ---@param opts { axis: tycho.Axes?, keepdims: boolean? }|integer?
 ---@return tycho.Tensor

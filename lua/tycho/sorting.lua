@@ -39,6 +39,8 @@ function M.sort(x, opts)
 end
 
 --- The positions that sort `x` along an axis. Equal elements keep their order, and NaN goes last.
+---
+---     ty.argsort({ 30, 10, 20 })
 ---@param x tycho.Value
 ---@param opts tycho.SortOptions|integer?
 ---@return tycho.Tensor
@@ -105,6 +107,9 @@ end
 ---@field axis integer? If left out, the position is among all elements in row-major order.
 ---@field keepdims boolean?
 
+--- For each NAME of this type:
+---
+---     ty.NAME({ { 3, 1, 2 }, { 4, 6, 5 } }, { axis = 2 })
 ---@alias tycho.ArgReduction fun(x: tycho.Value, opts: tycho.ArgOptions|integer?): tycho.Tensor
 
 local ARG_OPTIONS = args.allow("axis", "keepdims")

@@ -124,6 +124,8 @@ function M.put(x, positions, values, opts)
 end
 
 --- Writes or adds `values` to the elements that `take_along_axis` would read, and returns `x`.
+---
+---     ty.put_along_axis(ty.zeros({ 2, 3 }), ty.tensor({ { 1 }, { 3 } }, "int64"), 9, { axis = 2 })
 ---@param x tycho.Tensor
 ---@param positions tycho.Value
 ---@param values tycho.Value
@@ -152,6 +154,8 @@ end
 
 --- A copy of `x` with `values` written as by `put`, or with `along` as by `put_along_axis`. Unlike
 --- those, it can be differentiated.
+---
+---     ty.scatter(ty.zeros({ 4 }), { 1, 3 }, { 5, 7 })
 ---@param x tycho.Value
 ---@param positions tycho.Value
 ---@param values tycho.Value
@@ -175,6 +179,8 @@ end
 
 --- The positions of the elements that are not zero: a list with an int64 tensor for each axis. The
 --- list is a key, so `x[x:nonzero()]` gives those elements.
+---
+---     ty.nonzero({ 0, 5, 0, 7 })
 ---@param x tycho.Value
 ---@return tycho.Tensor[]
 function M.nonzero(x)
@@ -187,6 +193,8 @@ function M.nonzero(x)
 end
 
 --- The same positions as a matrix, with a row for each element and a column for each axis.
+---
+---     ty.argwhere({ { 0, 5 }, { 7, 0 } })
 ---@param x tycho.Value
 ---@return tycho.Tensor
 function M.argwhere(x)
@@ -220,6 +228,8 @@ end
 local COUNT_OPTIONS = args.allow("axis", "keepdims")
 
 --- How many elements are not zero, in all or along the given axes. NaN counts.
+---
+---     ty.count_nonzero({ 0, 5, 0, 7 })
 ---@param x tycho.Value
 ---@param opts { axis: tycho.Axes?, keepdims: boolean? }|integer?
 ---@return tycho.Tensor

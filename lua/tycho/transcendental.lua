@@ -16,15 +16,21 @@ M.exp2 = unary("exp2")
 M.expm1 = unary("expm1")
 
 --- The natural logarithm.
+---
+---     ty.log({ 0.25, 1, 100 })
 M.log = unary("log")
 
 --- `log(1 + x)`, accurate near 0.
 M.log1p = unary("log1p")
 
 --- The logarithm to base 2.
+---
+---     ty.log2({ 0.25, 1, 100 })
 M.log2 = unary("log2")
 
 --- The logarithm to base 10.
+---
+---     ty.log10({ 0.25, 1, 100 })
 M.log10 = unary("log10")
 
 --- `log(exp(a) + exp(b))`, without overflow.
@@ -70,6 +76,8 @@ M.tanh = unary("tanh")
 M.asinh = unary("asinh")
 
 --- The inverse hyperbolic cosine.
+---
+---     ty.acosh({ 1, 2, 10 })
 M.acosh = unary("acosh")
 
 --- The inverse hyperbolic tangent.

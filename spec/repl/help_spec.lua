@@ -61,9 +61,10 @@ describe("every public function", function()
     end
   end)
 
-  it("has text and a signature", function()
+  it("has text, a signature and an example", function()
     assert.equal("", names_without("text"))
     assert.equal("", names_without("parameters"))
+    assert.equal("", names_without("example"))
   end)
 
   it("has examples that run", function()

@@ -28,6 +28,9 @@ local CONTENTS_OPTIONS = options.allow()
 
 --- Lists a file's tensors or columns, each with its `name`, `dtype` and `shape`, and gives its
 --- `format` and `metadata`. It reads only headers, except in CSV, which has to be scanned.
+---
+---     ty.save("model.npz", { weights = ty.eye(3) })
+---     ty.contents("model.npz")
 ---@param path string
 ---@param opts tycho.ReadOptions?
 ---@return tycho.Contents
@@ -73,6 +76,9 @@ local CHUNKS_OPTIONS = options.allow("size", "together")
 --- Reads any file that `ty.load` can, a part at a time: `for values, chunk in ty.chunks(path)`.
 --- `chunk` tells the `name` and whole `shape` of the tensor or column, and the `offset` within it.
 --- The second result lists the file, as `ty.contents` does.
+---
+---     ty.save("values.npy", ty.arange(10))
+---     for values in ty.chunks("values.npy") do print(values:sum()) end
 ---@param path string
 ---@param opts tycho.ChunksOptions?
 ---@return fun(): any, tycho.Chunk

@@ -48,6 +48,9 @@ local OPTIONS = options.allow("map", "raw")
 
 --- Reads a .npy file as a tensor, and a .npz, safetensors or CSV file as a table keyed by name,
 --- whose order `ty.names` gives. The file may be gzipped, and "-" is standard input.
+---
+---     ty.save("table.csv", { height = { 1.8, 1.6 }, name = { "a", "b" } })
+---     ty.load("table.csv").height:mean()
 ---@param path string
 ---@param opts tycho.LoadOptions?
 ---@return any

@@ -46,6 +46,9 @@ end
 
 --- The metadata of the safetensors file that a table was loaded from: strings by key, possibly
 --- none. Saving the table as safetensors writes it again, with any changes.
+---
+---     ty.save("model.safetensors", { w = ty.eye(2) }, { metadata = { step = "100" } })
+---     ty.metadata(ty.load("model.safetensors")).step
 ---@param named table<string, any>
 ---@return table<string, string>
 function M.metadata(named)

@@ -74,6 +74,8 @@ local OPTIONS = args.allow("format", "names", "metadata", "compress", "separator
 --- Writes a tensor as .npy or CSV, a table keyed by name as .npz, safetensors or CSV, or an
 --- accumulator as safetensors. A name that ends in ".gz" is gzipped, and "-" is standard output.
 --- The file replaces the old one in one step, and a failure leaves that whole.
+---
+---     ty.save("model.safetensors", { weights = ty.eye(3), bias = ty.zeros({ 3 }) })
 ---@param path string
 ---@param value any
 ---@param opts tycho.SaveOptions?

@@ -48,6 +48,8 @@ function M.trace(f, ...)
 end
 
 --- Gives `x` a name in graphs, by which its value and its gradient can be tapped, and returns it.
+---
+---     ty.trace(function(x) return ty.tag(x * 2, "doubled"):sum() end, ty.zeros({ 2 }))
 ---@param x tycho.Value
 ---@param name string
 ---@return tycho.Tensor

@@ -49,6 +49,8 @@ function M.grad(f, opts)
 end
 
 --- Like `grad`, but the function gives the value of `f` before the gradients.
+---
+---     ty.value_and_grad(function(x) return (x ^ 2):sum() end)(ty.tensor({ 1, 3 }))
 ---@param f function
 ---@param opts tycho.GradOptions?
 ---@return function
@@ -218,6 +220,8 @@ local function stopped(_, value)
 end
 
 --- A copy of a tensor, or of a nested table of them, that every derivative takes as a constant.
+---
+---     ty.grad(function(x) return (x * ty.stop_gradient(x)):sum() end)(ty.tensor({ 1, 3 }))
 ---@generic T
 ---@param x T
 ---@return T

@@ -22,6 +22,8 @@ local function inner(name, graph)
 end
 
 --- Runs the graph, and its taps, on new arguments. Another signature is traced first.
+---
+---     ty.trace(ty.square, ty.zeros({ 2 })):run(ty.tensor({ 3, 4 }))
 ---@param ... any
 ---@return any ...
 function Graph:run(...)
@@ -46,6 +48,8 @@ local function tag_names(plan, kind)
 end
 
 --- The names given by `ty.tag`, in order of first use.
+---
+---     ty.trace(function(x) return x:exp():tag("hidden") + 1 end, ty.zeros({ 2 })):names()
 ---@return string[]
 function Graph:names()
   return (tag_names(inner("names", self).plan, "value"))
@@ -66,6 +70,10 @@ local TAP_OPTIONS = args.allow("gradient")
 
 --- In every later run, calls `listener(value, name)`, or an accumulator's `update`, with the value
 --- of that name, or with its gradient. Gives a function that removes the tap.
+---
+---     local graph = ty.trace(function(x) return x:exp():tag("hidden") + 1 end, ty.zeros({ 2 }))
+---     graph:tap("hidden", print)
+---     graph:run(ty.ones({ 2 }))
 ---@param name string
 ---@param listener function|{ update: function }
 ---@param opts { gradient: boolean? }?
@@ -103,6 +111,8 @@ function Graph:tap(name, listener, opts)
 end
 
 --- The graph in Graphviz's DOT language.
+---
+---     print(ty.trace(ty.square, ty.zeros({ 2 })):dot())
 ---@return string
 function Graph:dot()
   return render.dot(inner("dot", self).plan)

@@ -94,6 +94,8 @@ local function written(self, parameter, grad, state)
 end
 
 --- The state with which `update` starts.
+---
+---     local state = ty.Adam():init({ w = ty.zeros({ 2 }) })
 ---@param parameters any A tensor, or a nested table. Only its tensors are optimised.
 ---@return table state
 function Optimizer:init(parameters)
@@ -101,6 +103,9 @@ function Optimizer:init(parameters)
 end
 
 --- Gives new parameters and a new state, and changes nothing, so it can be compiled or differentiated.
+---
+---     local adam, w = ty.Adam(), ty.zeros({ 2 })
+---     adam:update(w, ty.tensor({ 1, -1 }), adam:init(w))
 ---@param parameters any
 ---@param grads any In the same structure.
 ---@param state table From `init` or the last `update`.
@@ -115,6 +120,8 @@ end
 
 --- Updates the tensors of `parameters` in place, and returns `parameters`. The state stays in the
 --- optimiser.
+---
+---     ty.Adam():step(ty.zeros({ 2 }), ty.tensor({ 1, -1 }))
 ---@param parameters any
 ---@param grads any
 ---@return any parameters

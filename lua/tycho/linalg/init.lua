@@ -52,6 +52,8 @@ function linalg.solve(a, b)
 end
 
 --- The inverse. A singular matrix is an error.
+---
+---     ty.linalg.inv({ { 2, 1 }, { 1, 1 } })
 ---@param a tycho.Value
 ---@return tycho.Tensor
 function linalg.inv(a)
@@ -59,6 +61,8 @@ function linalg.inv(a)
 end
 
 --- The determinant.
+---
+---     ty.linalg.det({ { 2, 1 }, { 1, 3 } })
 ---@param a tycho.Value
 ---@return tycho.Tensor
 function linalg.det(a)
@@ -66,6 +70,8 @@ function linalg.det(a)
 end
 
 --- The determinant's sign and the logarithm of its magnitude, which does not overflow.
+---
+---     local sign, logarithm = ty.linalg.slogdet({ { 1, 2 }, { 3, 4 } })
 ---@param a tycho.Value
 ---@return tycho.Tensor sign
 ---@return tycho.Tensor logarithm
@@ -78,6 +84,8 @@ local CHOLESKY_OPTIONS = args.allow("upper")
 
 --- The lower triangular l for which `a` is l times its transpose, or that transpose with `upper`.
 --- Only the matching triangle of `a` is read.
+---
+---     ty.linalg.cholesky({ { 4, 2 }, { 2, 2 } })
 ---@param a tycho.Value Symmetric and positive definite.
 ---@param opts { upper: boolean? }?
 ---@return tycho.Tensor
@@ -129,6 +137,8 @@ function linalg.svd(a, opts)
 end
 
 --- The singular values, in falling order.
+---
+---     ty.linalg.svdvals({ { 3, 0 }, { 4, 5 } })
 ---@param a tycho.Value
 ---@return tycho.Tensor
 function linalg.svdvals(a)
@@ -158,6 +168,8 @@ function linalg.eigh(a, opts)
 end
 
 --- The eigenvalues alone, as for `eigh`.
+---
+---     ty.linalg.eigvalsh({ { 2, 1 }, { 1, 2 } })
 ---@param a tycho.Value
 ---@param opts { UPLO: "L"|"U"? }?
 ---@return tycho.Tensor
@@ -205,6 +217,8 @@ local RTOL_OPTIONS = args.allow("rtol")
 
 --- The Moore-Penrose pseudo-inverse. Singular values up to `rtol` times the largest count as 0; by
 --- default that is the dtype's epsilon times the longer side, taken as at most 256 for float32.
+---
+---     ty.linalg.pinv({ { 1, 2 }, { 2, 4 } })
 ---@param a tycho.Value
 ---@param opts { rtol: tycho.Value? }?
 ---@return tycho.Tensor
@@ -215,6 +229,8 @@ function linalg.pinv(a, opts)
 end
 
 --- How many singular values exceed `rtol` times the largest, with the default of `pinv`.
+---
+---     ty.linalg.matrix_rank({ { 1, 2 }, { 2, 4 } })
 ---@param a tycho.Value
 ---@param opts { rtol: tycho.Value? }?
 ---@return tycho.Tensor
@@ -289,6 +305,8 @@ function linalg.lstsq(a, b, opts)
 end
 
 --- A square matrix multiplied by itself, by repeated squaring. A negative power inverts it first.
+---
+---     ty.linalg.matrix_power({ { 1, 1 }, { 1, 0 } }, 10)
 ---@param a tycho.Value
 ---@param power integer
 ---@return tycho.Tensor
@@ -320,6 +338,8 @@ local function diagonal(name, a, offset)
 end
 
 --- Each matrix's diagonal, or the one `offset` places above it.
+---
+---     ty.linalg.diagonal({ { 1, 2 }, { 3, 4 } }, { offset = 1 })
 ---@param a tycho.Value
 ---@param opts { offset: integer? }|integer?
 ---@return tycho.Tensor
@@ -328,6 +348,8 @@ function linalg.diagonal(a, opts)
 end
 
 --- The sum of each matrix's diagonal, or of the one `offset` places above it.
+---
+---     ty.linalg.trace({ { 1, 2 }, { 3, 4 } })
 ---@param a tycho.Value
 ---@param opts { offset: integer?, dtype: tycho.Dtype? }|integer?
 ---@return tycho.Tensor
@@ -346,6 +368,8 @@ local function components(x, axis)
 end
 
 --- The cross product of vectors of 3 that lie along `axis`, the last by default.
+---
+---     ty.linalg.cross({ 1, 0, 0 }, { 0, 1, 0 })
 ---@param a tycho.Value
 ---@param b tycho.Value
 ---@param opts { axis: integer? }|integer?

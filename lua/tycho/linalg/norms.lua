@@ -112,6 +112,8 @@ local NORM_OPTIONS = args.allow("ord", "axis", "keepdims")
 
 --- The norm of all elements, or of the vectors along `axis`. `ord` is any number: 2 by default,
 --- `math.huge` for the largest magnitude, and 0 for the count of nonzero elements.
+---
+---     ty.linalg.vector_norm({ 3, 4 })
 ---@param x tycho.Value
 ---@param opts { ord: number?, axis: tycho.Axes?, keepdims: boolean? }|integer?
 ---@return tycho.Tensor
@@ -125,6 +127,8 @@ local MATRIX_NORM_OPTIONS = args.allow("ord", "keepdims")
 
 --- The norm of each matrix. `ord` is "fro" (the default), "nuc", or 1, 2 or `math.huge` for the
 --- largest column sum, singular value or row sum; their negatives give the smallest.
+---
+---     ty.linalg.matrix_norm({ { 1, 2 }, { 2, 4 } })
 ---@param x tycho.Value
 ---@param opts { ord: number|"fro"|"nuc"?, keepdims: boolean? }|integer?
 ---@return tycho.Tensor
@@ -157,6 +161,8 @@ function linalg.norm(x, opts)
 end
 
 --- The condition number: the largest singular value over the smallest, or infinity if that is 0.
+---
+---     ty.linalg.cond({ { 1, 0 }, { 0, 100 } })
 ---@param a tycho.Value
 ---@return tycho.Tensor
 function linalg.cond(a)

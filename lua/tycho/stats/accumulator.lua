@@ -81,6 +81,8 @@ function M.check_alike(name, self, other)
 end
 
 --- Adds all that another accumulator has seen. It must be of the same class and settings.
+---
+---     ty.Moments():update({ 1, 2 }):merge(ty.Moments():update({ 6 })):mean()
 ---@generic T
 ---@param self T
 ---@param other T
@@ -92,6 +94,8 @@ function Accumulator.merge(self, other)
 end
 
 --- Forgets all values.
+---
+---     ty.Moments():update({ 1, 2 }):reset():count()
 ---@generic T
 ---@param self T
 ---@return T self
@@ -102,6 +106,9 @@ function Accumulator.reset(self)
 end
 
 --- An independent accumulator that has seen the same.
+---
+---     local first = ty.Moments():update({ 1, 2 })
+---     first:copy():update({ 6 }):count(), first:count()
 ---@generic T
 ---@param self T
 ---@return T
@@ -111,6 +118,8 @@ function Accumulator.copy(self)
 end
 
 --- What `ty.save` writes.
+---
+---     local kind, tensors, metadata = ty.Moments():update({ 1, 2 }):to_saved()
 ---@return string kind
 ---@return table<string, tycho.Tensor> tensors
 ---@return table<string, string> metadata

@@ -82,6 +82,8 @@ local function scalar_value(tag, value)
 end
 
 --- Records a number, which TensorBoard keeps as float32.
+---
+---     ty.EventWriter("runs/first"):scalar("loss", 0.5, 1)
 ---@param tag string
 ---@param value number|tycho.Tensor
 ---@param step integer
@@ -118,6 +120,8 @@ end
 --- Records a histogram of a tensor's values, an accumulator's histogram, or the results of
 --- `ty.histogram` in a list. Each channel gets the tag `tag/N`. Values in no bin are recorded as the
 --- scalars `tag/under`, `tag/over` and `tag/nan`.
+---
+---     ty.EventWriter("runs/first"):histogram("weights", ty.linspace(-1, 1, 100), 1)
 ---@param tag string
 ---@param values tycho.Value|tycho.Histogrammed
 ---@param step integer
@@ -143,6 +147,8 @@ function Writer:histogram(tag, values, step)
 end
 
 --- Closes the file. Each record is in it as soon as it is made, so this only releases the file.
+---
+---     ty.EventWriter("runs/first"):close()
 function Writer:close()
   if self.file then
     self.file:close()
@@ -151,6 +157,10 @@ function Writer:close()
 end
 
 --- Starts a new TensorBoard event file in a directory, which is made if need be.
+---
+---     local events = ty.EventWriter("runs/first")
+---     events:scalar("loss", 0.5, 1)
+---     events:close()
 ---@param directory string
 ---@return tycho.EventWriter
 function M.EventWriter(directory)

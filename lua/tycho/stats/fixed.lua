@@ -30,6 +30,8 @@ end
 
 --- Adds a batch. Both results have `num_buckets + 2` counts: below the lower bound, the half-open
 --- buckets, and at or above the upper bound.
+---
+---     ty.AccumulateHistogram({ num_buckets = 2 }):update({ 0.1, 0.7, 3 })
 ---@param x tycho.Value
 ---@return tycho.Tensor counts Of this batch.
 ---@return tycho.Tensor running Of all batches so far; later updates leave it as it is.
@@ -60,12 +62,20 @@ function Fixed:restore(saved)
 end
 
 --- The running counts, as `update` gives them.
+---
+---     local fixed = ty.AccumulateHistogram({ num_buckets = 2 })
+---     fixed:update({ 0.1, 0.7, 3 })
+---     fixed:counts()
 ---@return tycho.Tensor
 function Fixed:counts()
   return tally.without_nan(self.state.tallies:copy())
 end
 
 --- The running counts in the form of `ty.histogram`, but with every bin half-open.
+---
+---     local fixed = ty.AccumulateHistogram({ num_buckets = 2 })
+---     fixed:update({ 0.1, 0.7, 3 })
+---     fixed:histogram()
 ---@return tycho.Tensor counts
 ---@return tycho.Tensor edges
 ---@return tycho.Outside outside

@@ -105,6 +105,8 @@ end
 
 --- Adds points: a tensor of coordinates for each axis, all of one shape, then any options. `weights`
 --- and a profile's `values` broadcast to that shape.
+---
+---     ty.Histogram({ { bins = 2, range = { 0, 1 } } }):update({ 0.2 }, { weights = 3 }):counts()
 ---@param ... any
 ---@return tycho.Histogram self
 function Histogram:update(...)
@@ -206,6 +208,8 @@ end
 
 --- The count, or the sum of weights, in each bin. With `flow`, each axis also has a slot for under
 --- before its bins, and for over and NaN after them.
+---
+---     ty.Histogram({ { bins = 2, range = { 0, 1 } } }):update({ 0.2, 5 }):counts({ flow = true })
 ---@param opts { flow: boolean? }?
 ---@return tycho.Tensor
 function Histogram:counts(opts)
@@ -213,6 +217,9 @@ function Histogram:counts(opts)
 end
 
 --- The sum of squared weights in each bin, which estimates the variance of its count.
+---
+---     local histogram = ty.Histogram({ { bins = 2, range = { 0, 1 } } })
+---     histogram:update({ 0.2 }, { weights = 3 }):variances()
 ---@param opts { flow: boolean? }?
 ---@return tycho.Tensor
 function Histogram:variances(opts)
@@ -225,6 +232,9 @@ local function profile_of(self, name)
 end
 
 --- A profile's weighted mean of the values in each bin; NaN in an empty one.
+---
+---     local profile = ty.Histogram({ { bins = 2, range = { 0, 1 } } }, { profile = true })
+---     profile:update({ 0.1, 0.2, 0.7 }, { values = { 1, 3, 10 } }):means()
 ---@param opts { flow: boolean? }?
 ---@return tycho.Tensor
 function Histogram:means(opts)
@@ -233,6 +243,9 @@ function Histogram:means(opts)
 end
 
 --- A profile's weighted standard deviation of the values in each bin.
+---
+---     local profile = ty.Histogram({ { bins = 2, range = { 0, 1 } } }, { profile = true })
+---     profile:update({ 0.1, 0.2, 0.7 }, { values = { 1, 3, 10 } }):stds()
 ---@param opts { flow: boolean? }?
 ---@return tycho.Tensor
 function Histogram:stds(opts)
@@ -241,6 +254,8 @@ function Histogram:stds(opts)
 end
 
 --- The edges of an axis, given by number or name; by default the first.
+---
+---     ty.Histogram({ { bins = 4, range = { 0, 1 } } }):edges()
 ---@param axis integer|string|nil
 ---@return tycho.Tensor
 function Histogram:edges(axis)
@@ -249,6 +264,8 @@ function Histogram:edges(axis)
 end
 
 --- A histogram of one axis in the form of `ty.histogram`, but with every bin half-open.
+---
+---     ty.Histogram({ { bins = 2, range = { 0, 1 } } }):update({ 0.2, 5 }):histogram()
 ---@return tycho.Tensor counts
 ---@return tycho.Tensor edges
 ---@return tycho.Outside outside
@@ -276,6 +293,9 @@ local function regroup(self, name, axes, origins)
 end
 
 --- A new histogram of the given axes, in that order. It sums over the others, their flow included.
+---
+---     local axis = { bins = 2, range = { 0, 1 } }
+---     ty.Histogram({ axis, axis }):update({ 0.2, 0.7 }, { 0.1, 0.3 }):project(2):counts()
 ---@param ... integer|string Numbers or names.
 ---@return tycho.Histogram
 function Histogram:project(...)
@@ -289,6 +309,8 @@ end
 
 --- A new histogram in which every `by` bins of an axis are joined, and any that remain form the last
 --- bin. `by` may also list the edges to keep; bins beyond those join the flow.
+---
+---     ty.Histogram({ { bins = 4, range = { 0, 1 } } }):update({ 0.1, 0.3 }):rebin(1, 2):counts()
 ---@param axis integer|string
 ---@param by integer|tycho.Value
 ---@return tycho.Histogram

@@ -30,6 +30,8 @@ function Moments:empty()
 end
 
 --- Adds a batch.
+---
+---     ty.Moments():update({ 1, 2 }):update({ 6 }):mean()
 ---@param x tycho.Value
 ---@return tycho.Moments self
 function Moments:update(x)
@@ -112,18 +114,24 @@ local function measured(self, measure)
 end
 
 --- How many finite values there were.
+---
+---     ty.Moments():update({ 1, 0 / 0, 6 }):count()
 ---@return any
 function Moments:count()
   return counted(self, COUNT)
 end
 
 --- How many values were -inf (`under`), +inf (`over`) and NaN.
+---
+---     ty.Moments():update({ 1, 0 / 0, math.huge }):outside()
 ---@return tycho.Outside
 function Moments:outside()
   return { under = counted(self, UNDER), over = counted(self, OVER), nan = counted(self, NAN) }
 end
 
 --- The least finite value.
+---
+---     ty.Moments():update({ 1, 2, 6 }):min()
 ---@return any
 function Moments:min()
   return measured(self, function(row)
@@ -132,6 +140,8 @@ function Moments:min()
 end
 
 --- The greatest finite value.
+---
+---     ty.Moments():update({ 1, 2, 6 }):max()
 ---@return any
 function Moments:max()
   return measured(self, function(row)
@@ -140,6 +150,8 @@ function Moments:max()
 end
 
 --- The mean.
+---
+---     ty.Moments({ channel_axis = 2 }):update({ { 1, 10 }, { 3, 30 } }):mean()
 ---@return any
 function Moments:mean()
   return measured(self, function(row)
@@ -159,6 +171,8 @@ local function spread(self, name, opts, finish)
 end
 
 --- The variance, which divides by the count less `ddof` (0).
+---
+---     ty.Moments():update({ 1, 2, 6 }):variance({ ddof = 1 })
 ---@param opts { ddof: number? }?
 ---@return any
 function Moments:variance(opts)
@@ -168,6 +182,8 @@ function Moments:variance(opts)
 end
 
 --- The square root of the variance, also where that is too large for a float64.
+---
+---     ty.Moments():update({ 1, 2, 6 }):std()
 ---@param opts { ddof: number? }?
 ---@return any
 function Moments:std(opts)
@@ -177,6 +193,8 @@ function Moments:std(opts)
 end
 
 --- The third standardised moment, without a correction for bias. NaN for constant data.
+---
+---     ty.Moments():update({ 1, 2, 6 }):skewness()
 ---@return any
 function Moments:skewness()
   return measured(self, function(row)
@@ -185,6 +203,8 @@ function Moments:skewness()
 end
 
 --- The excess kurtosis, 0 for a normal distribution, without a correction for bias.
+---
+---     ty.Moments():update({ 1, 2, 6 }):kurtosis()
 ---@return any
 function Moments:kurtosis()
   return measured(self, function(row)

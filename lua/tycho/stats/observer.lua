@@ -102,6 +102,8 @@ local function update_channels(self, x)
 end
 
 --- Adds a batch.
+---
+---     ty.HistogramObserver():update({ 0, 1e-6 }):update({ 1000 }):count()
 ---@param x tycho.Value
 ---@return tycho.HistogramObserver self
 function Observer:update(x)
@@ -162,6 +164,8 @@ end
 
 --- The counts in `bins` half-open bins, of which the first holds the least finite value. With
 --- `channel_axis`, counts and edges have a row per channel.
+---
+---     ty.HistogramObserver({ bins = 4 }):update({ -1, 0.5, 3 }):histogram()
 ---@return tycho.Tensor counts
 ---@return tycho.Tensor edges
 ---@return tycho.Outside outside The infinities and NaN.
@@ -181,6 +185,8 @@ end
 
 --- The least and the greatest finite value: numbers, or tensors with an element per channel. They
 --- are +inf and -inf where there is none.
+---
+---     ty.HistogramObserver():update({ -1, 0.5, 3 }):range()
 ---@return any min
 ---@return any max
 function Observer:range()
@@ -188,6 +194,8 @@ function Observer:range()
 end
 
 --- How many finite values there were.
+---
+---     ty.HistogramObserver():update({ -1, 0.5, 3 }):count()
 ---@return any
 function Observer:count()
   local counts = tally.split(self.state.tallies):sum({ axis = 2 })
@@ -195,6 +203,8 @@ function Observer:count()
 end
 
 --- How many values were -inf (`under`), +inf (`over`) and NaN.
+---
+---     ty.HistogramObserver():update({ 1, 0 / 0, math.huge }):outside()
 ---@return tycho.Outside
 function Observer:outside()
   local tallies = self.state.tallies
@@ -203,6 +213,8 @@ end
 
 --- The scale and zero point that `ty.quantize` takes: numbers, or tensors with an element per
 --- channel. The range that they cover includes 0.
+---
+---     local scale, zero_point = ty.HistogramObserver():update({ -1, 0.5, 3 }):qparams()
 ---@param opts tycho.QparamsOptions?
 ---@return any scale
 ---@return any zero_point
@@ -212,6 +224,9 @@ end
 
 --- The mean squared error of quantising what was observed, clipping included. It takes values to be
 --- spread evenly within each bin.
+---
+---     local observer = ty.HistogramObserver():update(ty.linspace(-1, 3, 1000))
+---     observer:expected_error(observer:qparams())
 ---@param scale any
 ---@param zero_point any
 ---@param opts { bits: integer?, symmetric: boolean? }?

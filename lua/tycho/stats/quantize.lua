@@ -50,6 +50,8 @@ local DEQUANTIZE_OPTIONS = args.allow("bits", "symmetric", "channel_axis", "dtyp
 
 --- `(q - zero_point) * scale`, in float64 unless `dtype` says otherwise. It accepts the options of
 --- `quantize`, so one table serves both.
+---
+---     ty.dequantize(ty.quantize({ -1, 0.5, 3 }, 0.02, 64), 0.02, 64)
 ---@param q tycho.Value
 ---@param scale tycho.Value
 ---@param zero_point tycho.Value
@@ -72,6 +74,8 @@ end
 ---@field clipped integer How many values lie beyond the levels by more than half a step.
 
 --- What `quantize` followed by `dequantize` does to the finite values of `x`.
+---
+---     ty.quantization_error({ -1, 0.505, 3 }, 0.02, 64)
 ---@param x tycho.Value
 ---@param scale tycho.Value
 ---@param zero_point tycho.Value

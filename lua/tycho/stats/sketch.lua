@@ -96,6 +96,8 @@ function Sketch:empty()
 end
 
 --- Adds a batch.
+---
+---     ty.QuantileSketch():update({ 1, 2 }):update({ 30 }):quantile(0.5)
 ---@param x tycho.Value
 ---@return tycho.QuantileSketch self
 function Sketch:update(x)
@@ -150,18 +152,24 @@ function Sketch:restore(saved)
 end
 
 --- How many values there were, without NaN.
+---
+---     ty.QuantileSketch():update({ 1, 2, 30 }):count()
 ---@return integer
 function Sketch:count()
   return self.state.tallies:sum():item() - self.state.tallies[-1]
 end
 
 --- How many values were -inf (`under`), +inf (`over`) and NaN.
+---
+---     ty.QuantileSketch():update({ 1, 0 / 0, math.huge }):outside()
 ---@return tycho.Outside
 function Sketch:outside()
   return tally.outside(self.state.tallies)
 end
 
 --- The count in each bucket. Buckets are half-open, and zero has one to itself.
+---
+---     local counts, edges = ty.QuantileSketch():update({ 1, 2, 30 }):histogram()
 ---@return tycho.Tensor counts
 ---@return tycho.Tensor edges
 ---@return tycho.Outside outside
@@ -219,6 +227,8 @@ end
 
 --- A number within the relative error of the sample at rank `floor(q * (n - 1))`, or a list for a
 --- list. The least and greatest samples, zeros and infinities are exact. NaN if there is no sample.
+---
+---     ty.QuantileSketch():update(ty.arange(1000)):quantile(0.99)
 ---@param q number|number[]
 ---@return any
 function Sketch:quantile(q)
@@ -236,6 +246,8 @@ end
 
 --- The `buckets - 1` boundaries with which `ty.bucketize` gives buckets of about equal frequency.
 --- They repeat where one value fills more than a bucket.
+---
+---     ty.QuantileSketch():update(ty.arange(1000)):boundaries(4)
 ---@param buckets integer
 ---@return tycho.Tensor
 function Sketch:boundaries(buckets)
