@@ -1,5 +1,6 @@
 # Writes OUTPUT, a C source that defines what runtime/host/embedded.h declares: the C API as the FFI
-# needs it, and the Lua modules. Run with -DROOT= -DINCLUDE= -DCOMPILER= -DLUAJIT= -DOUTPUT= -P.
+# needs it, the Lua modules and the commands.
+# Run with -DROOT= -DINCLUDE= -DCOMPILER= -DLUAJIT= -DOUTPUT= -P.
 
 # A C string literal with the bytes of `text`.
 function(c_string result text)
@@ -68,5 +69,15 @@ string(APPEND source "const ty_embedded_text ty_embedded_modules[] = {\n${module
 execute_process(COMMAND ${LUAJIT} ${CMAKE_CURRENT_LIST_DIR}/bytecode.lua ${ROOT}/lua ${files}
                 OUTPUT_VARIABLE bytecode COMMAND_ERROR_IS_FATAL ANY)
 string(APPEND source "\nconst ty_embedded_bytes ty_embedded_bytecode[] = {\n${bytecode}};\n")
+
+set(commands "")
+file(GLOB scripts ${ROOT}/scripts/commands/*.lua)
+foreach(script IN LISTS scripts)
+  get_filename_component(name ${script} NAME_WE)
+  file(READ ${script} text)
+  c_string(literal "${text}")
+  string(APPEND commands "{\"${name}\",\n${literal}},\n")
+endforeach()
+string(APPEND source "\nconst ty_embedded_text ty_embedded_commands[] = {\n${commands}{0}};\n")
 
 file(WRITE ${OUTPUT} "${source}")

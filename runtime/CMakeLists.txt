@@ -13,7 +13,8 @@ set(core_objects $<TARGET_OBJECTS:tycho_objects> ${TYCHO_KERNEL_OBJECTS})
 tycho_add_libraries(core tycho "${core_objects}" "${core_libraries}")
 
 # The binding, with the Lua modules compiled in.
-file(GLOB_RECURSE lua_modules CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/lua/*.lua)
+file(GLOB_RECURSE lua_modules CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/lua/*.lua
+     ${PROJECT_SOURCE_DIR}/scripts/commands/*.lua)
 file(GLOB public_headers CONFIGURE_DEPENDS include/tycho/*.h)
 add_custom_command(
   OUTPUT ${TYCHO_GENERATED}/embedded.c

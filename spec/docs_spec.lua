@@ -1,7 +1,7 @@
 local support = require("spec.support")
 
--- Every ```lua block runs, in order, as one script per page, in an empty directory. A comment
--- `--> text` states a line of the output.
+-- Every ```lua block runs, in order, as one script per page, in a directory that holds only the
+-- sample measurements.csv. A comment `--> text` states a line of the output.
 local _, pages = support.shell("ls README.md docs/*.md")
 
 describe("the examples in", function()
@@ -14,6 +14,7 @@ describe("the examples in", function()
       it(page, function()
         local directory, script = support.scratch_directory(finally), table.concat(blocks, "\n")
         support.write_file(directory .. "/page.lua", 'local ty = require("tycho") ' .. script)
+        support.shell("cp scripts/examples/measurements.csv " .. support.quote(directory))
         local status, output, complaint =
           support.shell("cd " .. support.quote(directory) .. " && tycho page.lua")
         assert.equal(0, status, complaint)

@@ -10,6 +10,14 @@ Usage: tycho [OPTIONS] FILE.lua [ARGS]   run a script
        tycho [OPTIONS] -e CODE [ARGS]    run a line of Lua, with `ty` loaded
        tycho [OPTIONS] - [ARGS]          run a script from standard input
        tycho [OPTIONS]                   start the REPL
+       tycho [OPTIONS] COMMAND [ARGS]    study data files; tycho COMMAND --help says how
+
+Commands:
+  describe               statistics and a small histogram for each tensor or column
+  hist                   exact histograms, in the terminal or as a picture
+  bucketize              the bucket of each value, between boundaries or quantiles
+  calibrate              scales and zero points for quantisation, and their errors
+  diff                   errors and drift between two files
 
 Options:
   -i                     go on in the REPL after the script, with its variables
@@ -112,6 +120,10 @@ function M.main(words, i, interactive)
     return run(words, i, state.load_file())
   elseif word:find("^%-") then
     return complain(MISUSE, "unknown option " .. errors.show(word))
+  end
+  local command = require("tycho.host").command_source(word)
+  if command then
+    return run(words, i, state.load_string(command, "[tycho " .. word .. "]"))
   end
   return run(words, i, state.load_file(word))
 end

@@ -52,6 +52,7 @@
 ---@field seconds fun(): number A monotonic clock.
 ---@field terminal_size fun(descriptor: integer): integer?, integer Columns and rows, if a terminal.
 ---@field module_source fun(name: string?): any A module's source; without a name, all their names.
+---@field command_source fun(name: string?): any The same for the commands.
 ---@field exporter fun(name: string?): any The module that defines `ty[name]`; without, all names.
 local host = {}
 

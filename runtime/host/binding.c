@@ -157,6 +157,7 @@ static void push_host(lua_State *lua)
     ty_push_anchor(lua);
     lua_setfield(lua, -2, "anchor");
     set_look_up(lua, "module_source", ty_embedded_modules);
+    set_look_up(lua, "command_source", ty_embedded_commands);
     set_look_up(lua, "exporter", ty_embedded_exports);
     lua_pushcfunction(lua, seconds);
     lua_setfield(lua, -2, "seconds");

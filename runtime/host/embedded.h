@@ -34,4 +34,7 @@ extern const ty_embedded_bytes ty_embedded_bytecode[];
 /* The module that defines each field of `ty`, sorted by field. */
 extern const ty_embedded_text ty_embedded_exports[];
 
+/* The source of each script in scripts/commands/. */
+extern const ty_embedded_text ty_embedded_commands[];
+
 #endif
