@@ -187,14 +187,12 @@ describe("compile", function()
   end)
 
   it("names the line that branches on a traced value", function()
-    local line = debug.getinfo(1, "l").currentline + 2
-    fails(
-      ("compile_spec.lua:%d: compile: cannot read or branch"):format(line),
-      ty.compile(function(x)
-        return x:sum() > 0 and x or -x
-      end),
-      T({ 1 })
-    )
+    local function branching(x)
+      return x:sum() > 0 and x or -x
+    end
+    local line = debug.getinfo(branching).linedefined + 1
+    local message = ("compile_spec.lua:%d: compile: cannot read or branch"):format(line)
+    fails(message, ty.compile(branching), T({ 1 }))
     fails(
       "a shape that depends on values",
       ty.compile(function(x)
