@@ -4,8 +4,6 @@
 #include "store.h"
 
 enum {
-    /* Up to this many elements, recording an operation costs about as much as running it. */
-    EAGER_ELEMENTS = 256,
     /* Released inputs that an expression may keep alive however small its result is. */
     SPARE_BYTES = 4 << 20
 };
@@ -118,7 +116,7 @@ ty_status ty_defer(ty_tensor *result, ty_op op, ty_dtype compute, int count,
 
 bool ty_may_wait(const ty_tensor *x)
 {
-    bool may = x->context->defer && x->size > EAGER_ELEMENTS;
+    bool may = x->context->defer && x->size > TY_EAGER_ELEMENTS;
     for (int i = 0; may && i < x->expression->count; i++) {
         const ty_storage *storage = x->expression->operands[i].tensor->storage;
         may = !storage || !storage->exposed;

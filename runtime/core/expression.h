@@ -6,6 +6,8 @@
 #include "tensor.h"
 
 enum {
+    /* Up to this many elements, recording an operation costs about as much as running it. */
+    TY_EAGER_ELEMENTS = 1024,
     TY_MAX_OPERANDS = 3,
     TY_MAX_NODES = 40,    /* operations in one expression */
     TY_CAST = TY_OP_COUNT /* the operation that only converts */

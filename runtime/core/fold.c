@@ -232,3 +232,24 @@ ty_status ty_fold_all(void *results, const ty_reader *reader, ty_fold_shape shap
                       .centres = centres};
     return run_passes(reader->context, results, &pass, reader->workers);
 }
+
+void ty_fold_block(ty_context *context, void *results, const void *block, ty_fold_shape shape,
+                   ty_fold fold, ty_dtype dtype)
+{
+    const struct ty_reduce_kernels *kernels = ty_reduce_kernels(context->isa);
+    const ty_dtype wide = ty_fold_dtype(fold, dtype);
+    fold_pass pass = {.partials = block,
+                      .shape = shape,
+                      .fold = kernels->folds[dtype][fold],
+                      .merge = kernels->folds[wide][fold],
+                      .input_bytes = ty_dtype_bytes(dtype),
+                      .result_bytes = ty_dtype_bytes(wide),
+                      .results = results};
+    if (shape.inner == 1) {
+        pass.fold.rows(results, block, shape.outer, shape.length, NULL);
+        return;
+    }
+    plan(&pass);
+    for (int64_t task = 0; task < pass.tasks; task++)
+        fold_columns(&pass, 0, task);
+}

@@ -25,4 +25,8 @@ ty_dtype ty_fold_dtype(ty_fold fold, ty_dtype dtype);
 ty_status ty_fold_all(void *results, const ty_reader *reader, ty_fold_shape shape, ty_fold fold,
                       ty_dtype dtype, const double *centres);
 
+/* The same, with the same bits, for one block of elements that is not empty, and no centres. */
+void ty_fold_block(ty_context *context, void *results, const void *block, ty_fold_shape shape,
+                   ty_fold fold, ty_dtype dtype);
+
 #endif

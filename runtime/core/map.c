@@ -5,10 +5,6 @@
 #include "walk.h"
 #include "write.h"
 
-enum {
-    DIRECT_ELEMENTS = 256
-};
-
 typedef struct {
     ty_context *context;
     ty_op op;
@@ -183,21 +179,56 @@ static ty_status record(ty_tensor **result, const call *c)
     return status;
 }
 
-/* A small call needs no reader if each operand is a scalar or has the result's shape, in row-major
- * order and the kernel's dtype. Gives the operand with that shape, or NULL. */
+static bool is_laid_out_like(const ty_tensor *x, const ty_tensor *model)
+{
+    return x == model || (x->row_major && ty_same_shape(x, model));
+}
+
+/* Whether `x` is a scalar, a vector or a matrix that broadcasts to the shape of `model`, without
+ * repeating a matrix. */
+static bool is_tile_of(const ty_tensor *x, const ty_tensor *model)
+{
+    bool fits = x->ndim <= model->ndim && (x->ndim < 2 || model->ndim == 2);
+    for (int back = 1; fits && back <= x->ndim; back++) {
+        const int64_t size = x->shape[x->ndim - back];
+        fits = size == 1 || size == model->shape[model->ndim - back];
+    }
+    return fits;
+}
+
+/* Writes such a tile's elements in the row-major order of `model`. */
+static void lay_out(void *block, const ty_tensor *x, const ty_tensor *model)
+{
+    const int last = x->ndim - 1;
+    const int64_t columns = model->shape[model->ndim - 1];
+    const int64_t row_stride = last == 1 && x->shape[0] > 1 ? x->strides[0] : 0;
+    const int64_t column_stride = x->shape[last] > 1 ? x->strides[last] : 0;
+    ty_copy_kernels(x->context->isa)
+        ->gather[ty_dtype_bytes(x->dtype)](block, ty_data(x), model->size / columns, columns,
+                                           row_stride, column_stride);
+}
+
+/* A small call needs no reader if one operand has the result's shape in row-major order, the others
+ * do too or are tiles of it, and all but scalars have the kernel's dtype. Gives that one, or NULL. */
 static const ty_tensor *direct_model(const call *c)
 {
     const ty_tensor *model = c->operands[0];
     for (int i = 0; i < c->count; i++) {
         const ty_tensor *x = c->operands[i];
-        if (x->expression || x->size > DIRECT_ELEMENTS || ty_has_raw_bools(x))
+        if (x->expression || x->size > TY_EAGER_ELEMENTS || ty_has_raw_bools(x) ||
+            (x->ndim > 0 && c->op != TY_CAST && x->dtype != ty_operand_dtype(i, c->dtype)))
             return NULL;
-        if (x->ndim == 0)
-            continue;
-        if (!x->row_major || (c->op != TY_CAST && x->dtype != ty_operand_dtype(i, c->dtype)) ||
-            (model != x && model->ndim > 0 && !ty_same_shape(model, x)))
+        if (x->ndim > 0 && x->row_major &&
+            (x->ndim > model->ndim || x->size > model->size || !model->row_major))
+            model = x;
+    }
+    if (!model->row_major)
+        return NULL;
+    for (int i = 0; i < c->count; i++) {
+        const ty_tensor *x = c->operands[i];
+        if (x->ndim > 0 && !is_laid_out_like(x, model) &&
+            (model->size == 0 || !is_tile_of(x, model)))
             return NULL;
-        model = x;
     }
     const bool has_kernel = c->op == TY_CAST
                                 ? ty_cast_kernel(c->context, c->dtype, model->dtype) != NULL
@@ -208,13 +239,18 @@ static const ty_tensor *direct_model(const call *c)
 /* Writes to *result, which is made here if it is NULL. */
 static ty_status run_directly(ty_tensor **result, const call *c, const ty_tensor *model)
 {
-    _Alignas(64) ty_value repeated[TY_MAX_OPERANDS][DIRECT_ELEMENTS];
+    _Alignas(64) ty_value repeated[TY_MAX_OPERANDS][TY_EAGER_ELEMENTS];
     const void *inputs[TY_MAX_OPERANDS] = {NULL};
     for (int i = 0; i < c->count; i++) {
         const ty_tensor *x = c->operands[i];
         inputs[i] = ty_data(x);
-        if (x->ndim > 0 || c->op == TY_CAST)
+        if (x->size == model->size && x->row_major && (x->ndim > 0 || c->op == TY_CAST))
             continue;
+        if (x->size != 1) {
+            lay_out(repeated[i], x, model);
+            inputs[i] = repeated[i];
+            continue;
+        }
         const ty_dtype dtype = ty_operand_dtype(i, c->dtype);
         ty_value value;
         if (x->weak)

@@ -69,11 +69,16 @@ static ty_status new_totals(ty_tensor **result, const ty_tensor *x, const ty_wal
     return ty_empty(x->context, result, dtype, ndim, shape, strides);
 }
 
-static void divide(double *values, int64_t count, double divisor)
+/* Turns sums of `dtype` elements into means, in place. */
+static void make_means(ty_context *context, double *values, ty_fold_shape shape, ty_dtype dtype)
 {
+    const int64_t count = shape.outer * shape.inner;
+    if (!ty_is_float(dtype))
+        ty_cast_kernel(context, TY_FLOAT64, ty_fold_dtype(TY_FOLD_SUM, dtype))(values, values, NULL,
+                                                                               NULL, count);
 #pragma omp simd
     for (int64_t i = 0; i < count; i++)
-        values[i] /= divisor;
+        values[i] /= (double)shape.length;
 }
 
 /* Turns sums of `dtype` elements into means, and for a spread folds the distances from those. Two
@@ -83,10 +88,7 @@ static ty_status finish_moment(double *values, const ty_reader *reader, ty_fold_
 {
     ty_context *context = reader->context;
     const int64_t count = shape.outer * shape.inner;
-    if (!ty_is_float(dtype))
-        ty_cast_kernel(context, TY_FLOAT64, ty_fold_dtype(TY_FOLD_SUM, dtype))(values, values, NULL,
-                                                                               NULL, count);
-    divide(values, count, (double)shape.length);
+    make_means(context, values, shape, dtype);
     if (reduction == TY_MEAN)
         return TY_OK;
     const int64_t bytes = count * (int64_t)sizeof(double);
@@ -101,30 +103,51 @@ static ty_status finish_moment(double *values, const ty_reader *reader, ty_fold_
     return status;
 }
 
-/* Whether one kernel call on the storage gives the whole result, as for most small tensors. */
-static bool is_one_fold(ty_reduction reduction, const ty_tensor *x, uint32_t axes, bool keepdims)
+/* Whether `x` is one block as it lies, whose reduced axes are neighbours. Then it needs neither a
+ * walk nor a reader, and `shape` is set. */
+static bool is_one_block(ty_fold_shape *shape, ty_reduction reduction, const ty_tensor *x,
+                         uint32_t axes)
 {
-    return axes == UINT32_MAX && !keepdims && reduction != TY_VAR && reduction != TY_STD &&
-           x->storage && x->row_major && x->size > 0 && x->size <= TY_BLOCK &&
-           x->dtype == read_dtype(reduction, x->dtype, x->size) && !ty_has_raw_bools(x);
+    if (reduction == TY_VAR || reduction == TY_STD || !x->storage || !x->row_major ||
+        x->size == 0 || x->size > TY_BLOCK || ty_has_raw_bools(x) ||
+        x->dtype != read_dtype(reduction, x->dtype, x->size))
+        return false;
+    *shape = (ty_fold_shape){.outer = 1, .length = 1, .inner = 1};
+    for (int axis = x->ndim - 1; axis >= 0; axis--) {
+        const int64_t size = x->shape[axis];
+        if (!(axes >> axis & 1))
+            *(shape->length == 1 ? &shape->inner : &shape->outer) *= size;
+        else if (shape->outer > 1 && size > 1)
+            return false;
+        else
+            shape->length *= size;
+    }
+    return true;
 }
 
-static ty_status fold_once(ty_tensor **result, ty_reduction reduction, const ty_tensor *x)
+static ty_status fold_block(ty_tensor **result, ty_reduction reduction, const ty_tensor *x,
+                            uint32_t axes, bool keepdims, ty_fold_shape shape)
 {
+    ty_context *context = x->context;
     const ty_fold fold = fold_for(reduction, x->dtype);
-    ty_dtype dtype = ty_fold_dtype(fold, x->dtype);
-    ty_value total;
-    ty_reduce_kernels(x->context->isa)
-        ->folds[x->dtype][fold]
-        .rows(&total, ty_data(x), 1, x->size, NULL);
-    if (reduction == TY_MEAN) {
-        double sum;
-        ty_convert(&sum, TY_FLOAT64, &total, dtype);
-        total.number = sum / (double)x->size;
-        dtype = TY_FLOAT64;
+    _Alignas(64) double totals[TY_BLOCK];
+    ty_fold_block(context, totals, ty_data(x), shape, fold, x->dtype);
+    if (reduction == TY_MEAN)
+        make_means(context, totals, shape, x->dtype);
+
+    int64_t sizes[TY_MAX_DIMS];
+    int ndim = 0;
+    for (int axis = 0; axis < x->ndim; axis++) {
+        sizes[ndim] = axes >> axis & 1 ? 1 : x->shape[axis];
+        ndim += keepdims || !(axes >> axis & 1);
     }
-    TY_TRY(ty_empty(x->context, result, result_dtype(reduction, x->dtype), 0, NULL, NULL));
-    ty_convert(ty_data(*result), (*result)->dtype, &total, dtype);
+    const ty_dtype from = reduction == TY_MEAN ? TY_FLOAT64 : ty_fold_dtype(fold, x->dtype);
+    const ty_dtype to = result_dtype(reduction, x->dtype);
+    TY_TRY(ty_empty(context, result, to, ndim, sizes, NULL));
+    if ((*result)->size == 1)
+        ty_convert(ty_data(*result), to, totals, from);
+    else
+        ty_cast_kernel(context, to, from)(ty_data(*result), totals, NULL, NULL, (*result)->size);
     return TY_OK;
 }
 
@@ -141,10 +164,10 @@ ty_status ty_reduce(ty_context *context, ty_tensor **result, ty_reduction reduct
                        name, axes, ty_shape_text(x->ndim, x->shape).text);
     if (!isfinite(ddof))
         return ty_fail(context, TY_BAD_ARGUMENT, "%s: ddof is %g", name, ddof);
-    if (is_one_fold(reduction, x, axes, keepdims))
-        return fold_once(result, reduction, x);
-
     ty_fold_shape shape;
+    if (is_one_block(&shape, reduction, x, axes))
+        return fold_block(result, reduction, x, axes, keepdims, shape);
+
     const ty_walk walk = ty_fold_walk(&shape, x, axes);
     if (shape.length == 0 && reduction >= TY_MIN && reduction <= TY_NANMAX)
         return ty_fail(context, TY_BAD_ARGUMENT, "%s: shape %s has no elements along the axes",
