@@ -42,6 +42,13 @@ function Code:literal(value)
   return ("k[%d]"):format(#self.data)
 end
 
+--- Lets LuaJIT end a trace here and stitch the next one on. Callers stay compiled, whereas a trace
+--- that took in both their loop and a whole graph would run out of registers and be given up.
+function Code:split_trace()
+  self.scope.uncompiled_call = coroutine.running
+  self:add("uncompiled_call()")
+end
+
 ---@param format string
 ---@param ... any
 function Code:add(format, ...)
@@ -57,7 +64,7 @@ local function load_function(self, parameters, first, body, last)
     names[#names + 1], values[#values + 1] = name, value
   end
   local source = FUNCTION:format(table.concat(names, ", "), parameters, first, body, last)
-  return assert(load(source, "=[tycho.compiled]"))(unpack(values))
+  return assert(load(source, "=[tycho.graph.compiled]"))(unpack(values))
 end
 
 local function run_parts(parts)

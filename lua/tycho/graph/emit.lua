@@ -15,6 +15,9 @@ local views = require("tycho.views")
 
 local is_value, support = Recorder.is_value, native.support
 
+-- A few nodes can share the trace of their caller.
+local FEW_NODES, NODES_IN_A_TRACE = 8, 32
+
 local Emitter = {}
 Emitter.__index = Emitter
 
@@ -277,7 +280,10 @@ return function(nodes, outputs, arguments, results, v)
   end
 
   local producers = {}
-  for _, node in ipairs(nodes) do
+  for number, node in ipairs(nodes) do
+    if number % NODES_IN_A_TRACE == FEW_NODES then
+      code:split_trace()
+    end
     local slots = node.primitive.parameters and self:native_node(node) or self:lua_node(node)
     simplify.each_operand(node, release_if_spent, self)
     for i, slot in ipairs(slots) do
