@@ -58,10 +58,11 @@ local function each(self, fn, parameters, grads, state, path)
       path[#path] = nil
     end
     return setmetatable(updated, debug.getmetatable(parameters)), states
-  elseif not ty.is_tensor(parameters) then
+  elseif not ty.is_tensor(parameters) and not (type(parameters) == "number" and ty.is_tensor(grads)) then
     return parameters
   end
-  local problem = dtypes.kind[parameters.dtype] ~= "float" and "is not floating"
+  local problem = type(parameters) == "number" and "is a number; make it a tensor to optimise it"
+    or dtypes.kind[parameters.dtype] ~= "float" and "is not floating"
     or not (ty.is_tensor(grads) and views.same_shape(grads.shape, parameters.shape))
       and "has no gradient of its shape, " .. errors.shape(parameters.shape)
   if problem then
