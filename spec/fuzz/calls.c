@@ -140,8 +140,10 @@ static void start(machine *m, bool defers, int threads)
     *m = (machine){.context = new_uncached_context()};
     CHECK_OK(ty_set(m->context, TY_DEFER, defers));
     CHECK_OK(ty_set(m->context, TY_THREADS, threads));
-    /* They are large enough to be deferred. */
-    for (int slot = 0; slot < SLOTS; slot++)
+    /* The last serves as boundaries. The others are large enough to be deferred. */
+    CHECK_OK(ty_new(m->context, &m->slots[SLOTS - 1], TY_FLOAT64, 1, (int64_t[]){3},
+                    (double[]){-0.5, 1, 2}));
+    for (int slot = 0; slot < SLOTS - 1; slot++)
         CHECK_OK(ty_random(m->context, &m->slots[slot], TY_UNIFORM, 0, (uint64_t)slot,
                            slot % 2 ? TY_FLOAT32 : TY_FLOAT64, 2, (int64_t[]){17, 17}, -1, 3));
 }

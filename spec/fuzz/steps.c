@@ -352,6 +352,11 @@ static ty_status bucketize(machine *m)
     ty_tensor *x = variable(m);
     ty_tensor *edges;
     TY_TRY(boundaries(m, &edges));
+    if (!ty_get(m->context, TY_DEFER)) { /* the reference reuses no search */
+        ty_tensor **fresh = helper(m);
+        TY_TRY(ty_copy(m->context, fresh, edges));
+        edges = *fresh;
+    }
     return ty_bucketize(m->context, &m->result, x, edges, pick(m, 8));
 }
 
