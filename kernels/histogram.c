@@ -46,24 +46,13 @@ static void confine_i32(int32_t *restrict slots, const void *values, int64_t n, 
     }
 }
 
-static void confine_f64(int32_t *restrict slots, const void *values, int64_t n, int32_t width)
-{
-    const double *x = values;
-    const double over = width - 2;
-    for (int64_t i = 0; i < n; i++) {
-        double slot = x[i] > 0 ? x[i] : 0;
-        slot = slot < over ? slot : over;
-        slots[i] = (int32_t)(isnan(x[i]) ? over + 1 : slot);
-    }
-}
-
 #define TEMPLATE "histogram_typed.inc"
 #include "each_type.h"
 
 KERNEL_TABLE(histogram) = {
     .widen_range = {ALL_ENTRIES(widen_range)},
     .smallest = {ALL_ENTRIES(smallest)},
-    .confine = {[TY_INT32] = confine_i32, [TY_FLOAT64] = confine_f64},
+    .confine = {[TY_INT32] = confine_i32, FLOAT_ENTRIES(confine)},
     .count = count,
     .add_counts = add_counts,
     .weigh = {[TY_INT64] = weigh_i64, [TY_FLOAT64] = weigh_f64},

@@ -39,7 +39,7 @@ struct ty_histogram_kernels {
     /* The least magnitude that is not 0, or infinity. */
     double (*smallest[TY_DTYPE_COUNT])(const void *x, int64_t n);
 
-    /* Takes int32 or float64 values as the slots of a table of `width`, as ty_tally describes. */
+    /* Takes int32 or floating values as the slots of a table of `width`, as ty_tally describes. */
     void (*confine[TY_DTYPE_COUNT])(int32_t *slots, const void *x, int64_t n, int32_t width);
 
     /* Adds 1 to the table for each slot. */

@@ -81,6 +81,17 @@ static void NAME(widen_range)(ty_range *range, const void *x, int64_t n)
 }
 
 #if IS_FLOAT
+static void NAME(confine)(int32_t *restrict slots, const void *values, int64_t n, int32_t width)
+{
+    const T *x = values;
+    const T over = (T)(width - 2);
+    for (int64_t i = 0; i < n; i++) {
+        T slot = x[i] > 0 ? x[i] : 0;
+        slot = slot < over ? slot : over;
+        slots[i] = (int32_t)(isnan(x[i]) ? over + 1 : slot);
+    }
+}
+
 /* Magnitudes are in the order of their bits, with NaN last. Subtracting 1 puts 0 after that. */
 static double NAME(smallest)(const void *x, int64_t n)
 {

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "kernels/histogram.h"
 #include "memory.h"
 #include "store.h"
 
@@ -169,9 +170,44 @@ ty_status ty_locator_open(ty_locator *locator, const char *name, const char *nou
     return status;
 }
 
+ty_status ty_locator_for_table(ty_locator *locator, ty_tensor *edges, ty_bin_rule rule,
+                               int64_t width, const ty_tensor *x)
+{
+    if (edges)
+        return ty_locator_open(locator, "histogram", "edge", edges, rule | TY_BINS_NAN_APART, x);
+    if (width < 2 || width > INT32_MAX || !(ty_is_float(x->dtype) || x->dtype == TY_INT32))
+        return ty_fail(x->context, TY_BAD_ARGUMENT,
+                       "histogram: expected 2 to %d slots, as int32 or floats; got %lld as %s",
+                       INT32_MAX, (long long)width, ty_dtype_name(x->dtype));
+    /* float32 does not hold every slot of a wider table. */
+    const ty_dtype dtype =
+        ty_is_float(x->dtype) && width > 1 << 24 ? TY_FLOAT64 : ty_compute_dtype(x->dtype);
+    *locator = (ty_locator){.dtype = dtype,
+                            .confine = ty_histogram_kernels(x->context->isa)->confine[dtype],
+                            .width = (int32_t)width};
+    return TY_OK;
+}
+
+ty_status ty_check_per_element(const char *noun, const ty_tensor *given, const ty_tensor *x)
+{
+    TY_TRY(ty_check_tensor(x->context, "histogram", given));
+    bool fits = given->ndim <= x->ndim;
+    for (int back = 1; fits && back <= given->ndim; back++) {
+        const int64_t size = given->shape[given->ndim - back];
+        fits = size == 1 || size == x->shape[x->ndim - back];
+    }
+    if (fits)
+        return TY_OK;
+    return ty_fail(x->context, TY_BAD_ARGUMENT, "histogram: %s are %s, the data is %s", noun,
+                   ty_shape_text(given->ndim, given->shape).text,
+                   ty_shape_text(x->ndim, x->shape).text);
+}
+
 int64_t ty_locator_cost(const ty_locator *locator)
 {
     const ty_search *search = locator->search;
+    if (locator->confine)
+        return 1;
     if (!search)
         return 4L * BOUNDARIES_PER_BISECTION;
     return search->guide.shape ? 2 : search->top_depth + 8L * search->level_count;

@@ -12,12 +12,22 @@ typedef struct {
     const ty_search *search; /* NULL while the values are too few to repay preparing one */
     ty_dtype dtype;          /* to read the values in */
     ty_tensor *owner;
+    /* In place of boundaries, where the values are their own slots. */
+    void (*confine)(int32_t *slots, const void *x, int64_t n, int32_t width);
+    int32_t width;
 } ty_locator;
 
 /* Checks `boundaries`, and readies them for the elements of `x`. `noun` is what messages call a
  * boundary. Only one locator may be open at a time. */
 ty_status ty_locator_open(ty_locator *locator, const char *name, const char *noun,
                           ty_tensor *boundaries, ty_bin_rule rule, const ty_tensor *x);
+
+/* The same for a table as ty_tally describes it. If `edges` is NULL, it has `width` slots. */
+ty_status ty_locator_for_table(ty_locator *locator, ty_tensor *edges, ty_bin_rule rule,
+                               int64_t width, const ty_tensor *x);
+
+/* Refuses weights or values that do not broadcast to the shape of `x`. */
+ty_status ty_check_per_element(const char *noun, const ty_tensor *given, const ty_tensor *x);
 
 static inline void ty_locator_close(ty_locator *locator)
 {
@@ -29,7 +39,9 @@ int64_t ty_locator_cost(const ty_locator *locator);
 
 static inline void ty_locate(const ty_locator *locator, int32_t *slots, const void *x, int64_t n)
 {
-    if (locator->search)
+    if (locator->confine)
+        locator->confine(slots, x, n, locator->width);
+    else if (locator->search)
         locator->kernels->locate[locator->dtype](slots, x, n, locator->search);
     else
         locator->kernels->bisect[locator->dtype](slots, x, n, locator->bounds);

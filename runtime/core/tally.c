@@ -15,7 +15,7 @@ enum {
 };
 
 typedef struct {
-    ty_locator locator; /* without bounds if the elements are their own slots */
+    ty_locator locator;
     ty_reader reader;
     const struct ty_histogram_kernels *kernels;
     bool weighted;
@@ -44,11 +44,7 @@ static void add_row(ty_value *restrict row, const ty_value *restrict addend, int
 static const ty_value *read_slots(const tally_job *job, int worker, int32_t *slots, int64_t start,
                                   int64_t n)
 {
-    const void *x = ty_reader_block(&job->reader, worker, start, n);
-    if (job->locator.bounds)
-        ty_locate(&job->locator, slots, x, n);
-    else
-        job->kernels->confine[job->locator.dtype](slots, x, n, (int32_t)job->width);
+    ty_locate(&job->locator, slots, ty_reader_block(&job->reader, worker, start, n), n);
     return job->weighted ? ty_reader_other(&job->reader, worker, 1) : NULL;
 }
 
@@ -176,21 +172,6 @@ static ty_status run_tally(ty_context *context, tally_job *job, ty_value *table)
     return status;
 }
 
-static ty_status check_weights(const ty_tensor *weights, const ty_tensor *x)
-{
-    TY_TRY(ty_check_tensor(x->context, "histogram", weights));
-    bool fits = weights->ndim <= x->ndim;
-    for (int back = 1; fits && back <= weights->ndim; back++) {
-        const int64_t size = weights->shape[weights->ndim - back];
-        fits = size == 1 || size == x->shape[x->ndim - back];
-    }
-    if (fits)
-        return TY_OK;
-    return ty_fail(x->context, TY_BAD_ARGUMENT, "histogram: weights are %s, the data is %s",
-                   ty_shape_text(weights->ndim, weights->shape).text,
-                   ty_shape_text(x->ndim, x->shape).text);
-}
-
 static ty_status check_table(const ty_tensor *table, const ty_tensor *x, const ty_tensor *weights,
                              int64_t width, uint32_t axes)
 {
@@ -236,22 +217,10 @@ static ty_status tally(tally_job *job, ty_tensor *table, ty_tensor *x, ty_tensor
     ty_tensor *const inputs[] = {x, weights};
     const ty_dtype dtypes[] = {job->locator.dtype, job->dtype};
     TY_TRY(ty_reader_open(&job->reader, &walk, weights ? 2 : 1, inputs, dtypes,
-                          (job->locator.bounds ? ty_locator_cost(&job->locator) : 1) + 3));
+                          ty_locator_cost(&job->locator) + 3));
     const ty_status status = run_tally(context, job, ty_data(table));
     ty_reader_close(&job->reader);
     return status;
-}
-
-static ty_status tally_slots(ty_tensor *table, ty_tensor *x, ty_tensor *weights, uint32_t axes)
-{
-    tally_job job = {.locator.dtype = ty_is_float(x->dtype) ? TY_FLOAT64 : TY_INT32,
-                     .width = table->ndim > 0 ? table->shape[table->ndim - 1] : 0};
-    if (job.width < 2 || job.width > INT32_MAX || !(ty_is_float(x->dtype) || x->dtype == TY_INT32))
-        return ty_fail(x->context, TY_BAD_ARGUMENT,
-                       "histogram: slots must be int32 or floats, for 2 to 2^31 - 1 entries, got "
-                       "%s for %s",
-                       ty_dtype_name(x->dtype), ty_shape_text(table->ndim, table->shape).text);
-    return tally(&job, table, x, weights, axes);
 }
 
 ty_status ty_tally(ty_context *context, ty_tensor *table, ty_tensor *x, ty_tensor *weights,
@@ -262,16 +231,15 @@ ty_status ty_tally(ty_context *context, ty_tensor *table, ty_tensor *x, ty_tenso
     TY_TRY(ty_check_tensor(context, "histogram", table));
     TY_TRY(ty_check_tensor(context, "histogram", x));
     if (weights)
-        TY_TRY(check_weights(weights, x));
+        TY_TRY(ty_check_per_element("weights", weights, x));
     if (axes != UINT32_MAX && (uint64_t)axes >> x->ndim)
         return ty_fail(context, TY_BAD_ARGUMENT, "histogram: axes 0x%x are beyond rank %d", axes,
                        x->ndim);
     TY_TRY(ty_begin_write(context, "histogram", table));
-    if (!edges)
-        return tally_slots(table, x, weights, axes);
-    tally_job job;
-    TY_TRY(ty_locator_open(&job.locator, "histogram", "edge", edges, rule | TY_BINS_NAN_APART, x));
-    job.width = job.locator.bounds->count + 2;
+    tally_job job = {.width = table->ndim > 0 ? table->shape[table->ndim - 1] : 0};
+    TY_TRY(ty_locator_for_table(&job.locator, edges, rule, job.width, x));
+    if (edges)
+        job.width = edges->size + 2;
     const ty_status status = tally(&job, table, x, weights, axes);
     ty_locator_close(&job.locator);
     return status;

@@ -11,6 +11,18 @@ local function contents(accumulator)
   return { kind, tensors, metadata }
 end
 
+-- Moments and profiles agree only to rounding, since kernel sets round differently.
+local function assert_alike(expected, found)
+  expected, found = contents(expected), contents(found)
+  for _, name in ipairs({ "summary", "means", "deviations" }) do
+    if expected[2][name] then
+      local a, b = table.remove(expected[2][name]), table.remove(found[2][name])
+      assert.is_true(ty.isclose(a, b, { rtol = 1e-13, atol = 1e-14 }):all():item(), name)
+    end
+  end
+  assert.same(expected, found)
+end
+
 local function feed(accumulator, x)
   if accumulator.kind ~= "Histogram" then
     return accumulator:update(x)
@@ -34,19 +46,14 @@ describe("every accumulator", function()
         assert.same(contents(before), contents(after))
         feed(before, MORE)
         feed(after, MORE)
-        assert.same(contents(before), contents(after))
+        assert_alike(before, after)
       end
     end
   end)
 
   it("opens its file of format version 1", function()
     for name, accumulator in pairs(examples()) do
-      local loaded = ty.load(fixture(name))
-      if name == "moments" then -- kernel sets round differently
-        assert.is_true(ty.isclose(accumulator:store().summary, loaded:store().summary):all():item())
-      else
-        assert.same(contents(accumulator), contents(loaded))
-      end
+      assert_alike(accumulator, ty.load(fixture(name)))
     end
     assert.same({ 1, 0, 2, 0, 0, 6 }, ty.load(fixture("fixed")):counts():totable())
   end)

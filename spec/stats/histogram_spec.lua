@@ -102,6 +102,30 @@ describe("Histogram", function()
     support.assert_values({ math.sqrt(32 / 5), 0, 0 / 0 }, profile:stds():totable(), 1e-14)
   end)
 
+  it("agrees with a plain loop on many points, whatever the threads and the first point", function()
+    local random, n = ty.random.new(2), 150000
+    local x, values, weights = random:uniform({ n }), random:normal({ n }), random:uniform({ n })
+    x[1], values[1], weights[1] = 0, 1e12, 1e-24
+    local chosen, found = x:lt(0.5), {}
+    local total, mean, spread = 0, 0, 0
+    local w, v = weights[chosen]:totable(), values[chosen]:totable()
+    for i = 1, #w do
+      total, mean = total + w[i], mean + w[i] * v[i]
+    end
+    for i = 1, #w do
+      spread = spread + w[i] * (v[i] - mean / total) ^ 2
+    end
+    for threads = 1, 2 do
+      local profile = ty.Histogram({ bins = 2, range = { 0, 1 } }, { profile = true })
+      support.with_setting("TY_THREADS", threads, function()
+        profile:update(x, { weights = weights, values = values })
+      end)
+      found[threads] = { profile:counts()[1], profile:means()[1], profile:stds()[1] }
+    end
+    support.assert_values({ total, mean / total, math.sqrt(spread / total) }, found[1], 1e-10)
+    assert.same(found[1], found[2])
+  end)
+
   it("projects and rebins to what filling directly gives", function()
     local random = ty.random.new(1)
     local x, y, z = unpack((random:normal({ 3, 2000 }) * 2):unstack())
@@ -125,7 +149,7 @@ describe("Histogram", function()
     end
     refuses("coordinates for 2 axes, got 1", "update", { 1 })
     refuses("axis 2 are [1], but those for axis 1 are [2]", "update", { 1, 2 }, { 1 })
-    refuses("weights are [2], the coordinates are []", "update", 1, 1, { weights = { 1, 2 } })
+    refuses("weights are [2], the data is []", "update", 1, 1, { weights = { 1, 2 } })
     refuses("profile = true", "update", { 1 }, { 1 }, { values = 1 })
     refuses("0.5 is not one of the edges", "rebin", 1, { 0, 0.5 })
     refuses("no axis is named 'y'", "project", "y")

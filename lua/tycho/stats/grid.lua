@@ -104,12 +104,12 @@ function M.edges(grid, row)
   end)
 end
 
-local function per_row(values, axis, ndim)
-  return channels.along(ty.tensor(values, "float64"), axis, ndim)
+local function per_row(values, axis, ndim, dtype)
+  return channels.along(ty.tensor(values, dtype or "float64"), axis, ndim)
 end
 
 local function slots_of(cells, grid, axis)
-  return cells - (per_row(grid.firsts, axis, cells.ndim) - 1)
+  return cells - (per_row(grid.firsts, axis, cells.ndim, cells.dtype) - 1)
 end
 
 --- Adds a table on one grid to a table on another that is no finer and holds all its counts.
@@ -139,32 +139,44 @@ function M.as_floats(x)
   return ty.where(rounded:abs():lt(2 ^ 53), rounded, (x - x % 2048):astype("float64"))
 end
 
---- Counts each channel on its own row's grid, through the cell numbers of its values.
+local IS_IN_FLOAT32 = { float16 = true, bfloat16 = true, float32 = true }
+
+--- Each value's cell number, in float32 where that is exact.
+local function cells_of(x, grid, axis)
+  local exponents, widest, narrowest, furthest = {}, -huge, huge, 0
+  for row, exponent in ipairs(grid.exponents) do
+    -- A row on the finest grid that is given a narrower dtype can only have zeros.
+    exponents[row] = exponent == LEAST_EXPONENT and x.dtype ~= "float64" and 0 or exponent
+    widest, narrowest = max(widest, exponents[row]), min(narrowest, exponents[row])
+    furthest = max(furthest, math.abs(grid.firsts[row]) + grid.bins)
+  end
+  local is_narrow = IS_IN_FLOAT32[x.dtype] and widest <= 0 and narrowest > -127 and furthest < 2 ^ 24
+  local is_extreme = narrowest < -1023
+  local scales, rests = {}, {}
+  for row, exponent in ipairs(exponents) do
+    scales[row], rests[row] = factors(-exponent)
+    scales[row] = is_extreme and scales[row] or scales[row] * rests[row]
+  end
+  local scaled = x * per_row(scales, axis, x.ndim, is_narrow and "float32" or nil)
+  local cells = (is_extreme and scaled * per_row(rests, axis, x.ndim) or scaled):floor()
+  if widest > (x.dtype == "float64" and 0 or 900) then
+    return ty.where(x:lt(0), ty.minimum(cells, -1), cells) -- the quotient may have vanished
+  end
+  return cells
+end
+
+--- Counts each channel on its own row's grid.
 ---@param tallies tycho.Tensor
 ---@param grid tycho.Grid
 ---@param x tycho.Tensor From `as_floats`.
 ---@param axis integer
 ---@param mask integer The other axes.
 function M.count_channels(tallies, grid, x, axis, mask)
-  local halves, rests, scales, widest, narrowest = {}, {}, {}, -huge, huge
-  for row, exponent in ipairs(grid.exponents) do
-    halves[row], rests[row] = factors(-exponent)
-    -- A row on the finest grid that is given narrower floats can only have zeros.
-    local only_zeros = exponent == LEAST_EXPONENT and x.dtype ~= "float64"
-    scales[row] = only_zeros and 1 or halves[row] * rests[row]
-    widest, narrowest = max(widest, exponent), min(narrowest, only_zeros and 0 or exponent)
+  local slots = slots_of(cells_of(x, grid, axis), grid, axis)
+  if axis == x.ndim then
+    slots:eval() -- counting reads across the rows, which is slow for an expression
   end
-  local cells
-  if narrowest < -1000 or widest > 1000 then
-    cells = x * per_row(halves, axis, x.ndim) * per_row(rests, axis, x.ndim)
-  else
-    cells = x * per_row(scales, axis, x.ndim)
-  end
-  cells = cells:floor()
-  if widest > (x.dtype == "float64" and 0 or 900) then
-    cells = ty.where(x:lt(0), ty.minimum(cells, -1), cells) -- the quotient may have vanished
-  end
-  native.tally(tallies, slots_of(cells, grid, axis), nil, nil, 0, mask)
+  native.tally(tallies, slots, nil, nil, 0, mask)
 end
 
 return M

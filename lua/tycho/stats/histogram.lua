@@ -7,7 +7,6 @@ local cells_of = require("tycho.stats.cells")
 local channels = require("tycho.stats.channels")
 local dtypes = require("tycho.dtypes")
 local errors = require("tycho.errors")
-local native = require("tycho.native")
 local tally = require("tycho.binning.tally")
 local ty = require("tycho")
 local views = require("tycho.views")
@@ -41,12 +40,13 @@ end
 
 ---@package
 function Histogram:empty()
-  local size, profile = self.settings.size, self.settings.profile
-  return {
-    sums = ty.zeros({ size }, "int64"),
-    means = profile and ty.zeros({ size }) or nil,
-    deviations = profile and ty.zeros({ size }) or nil,
-  }
+  local size = self.settings.size
+  local none = self.settings.profile and ty.zeros({ size }) or nil
+  return cells_of.from_columns({ sums = ty.zeros({ size }, "int64"), means = none })
+end
+
+local function columns_of(self)
+  return cells_of.columns(self.state, self.settings.profile)
 end
 
 ---@package
@@ -73,34 +73,17 @@ end
 
 local UPDATE_OPTIONS = args.allow("weights", "values")
 
-local function per_point(what, value, shape)
-  if type(value) == "nil" then
-    return nil
-  end
-  local x = args.tensor(UPDATE, value)
-  if not pcall(ty.broadcast_to, x, shape) then
-    local given = errors.shape(x.shape)
-    raise("%s: %s are %s, the coordinates are %s", UPDATE, what, given, errors.shape(shape))
-  end
-  return x
-end
-
---- The weights and values of an update, as things to pool.
-local function samples(opts, shape, profile)
-  local weights = per_point("weights", opts.weights, shape)
-  local values = per_point("values", opts.values, shape)
+local function weights_and_values(opts, profile)
+  local weights = type(opts.weights) ~= "nil" and args.tensor(UPDATE, opts.weights) or nil
+  local values = type(opts.values) ~= "nil" and args.tensor(UPDATE, opts.values) or nil
   if profile and not values then
     raise("%s: a profile needs the option values", UPDATE)
   elseif values and not profile then
     raise("%s: values need a histogram made with { profile = true }", UPDATE)
-  elseif profile and weights and not weights:ge(0):all():item() then
-    raise("%s: a profile's weights must be at least 0, got %s", UPDATE, weights:min():item())
+  elseif values and weights and weights:lt(0):any():item() then
+    raise("%s: a profile's weights must be at least 0, got %s", UPDATE, weights:nanmin():item())
   end
-  return {
-    sums = weights,
-    squares = weights and weights:astype("float64"):square(),
-    means = values and values:astype("float64"),
-  }
+  return weights, values
 end
 
 --- Adds points: a tensor of coordinates for each axis, all of one shape, then any options. `weights`
@@ -125,23 +108,18 @@ function Histogram:update(...)
     end
   end
   local opts = args.options(UPDATE, given[#axes + 1], UPDATE_OPTIONS)
-  local things = samples(opts, shape, settings.profile)
+  local weights, values = weights_and_values(opts, settings.profile)
   local x, edges = given[1], axes[1].edges ---@type tycho.Tensor, tycho.Tensor?
-  if #axes > 1 or settings.profile then
+  if #axes > 1 then
     x, edges = cells_of.locate(axes, given), nil
   end
-  if things.sums or things.means or state.squares then
-    local batch = cells_of.pool({ x = x, edges = edges, size = settings.size }, things)
-    accumulator.commit(self, cells_of.add(state, batch))
-  else
-    native.tally(state.sums, x, nil, edges, 0, tally.ALL_AXES)
-  end
+  accumulator.commit(self, cells_of.add_points(state, x, edges, weights, values))
   return self
 end
 
 ---@package
 function Histogram:merged(other)
-  return cells_of.add(self.state, other.state)
+  return cells_of.add(columns_of(self), columns_of(other))
 end
 
 local function shaped(self, flat)
@@ -151,8 +129,8 @@ end
 ---@package
 function Histogram:store()
   local tensors, names = {}, {}
-  for key, flat in pairs(self.state) do
-    tensors[key] = shaped(self, flat):copy()
+  for key, flat in pairs(columns_of(self)) do
+    tensors[key] = shaped(self, flat)
   end
   for number, axis in ipairs(self.settings.axes) do
     tensors["edges" .. number], names["tycho.name" .. number] = axis.edges:copy(), axis.name
@@ -191,7 +169,7 @@ function Histogram:restore(saved)
     local is_negative = read("deviations", "float64"):lt(0):logical_or(state.sums:lt(0))
     saved:check(not is_negative:any():item(), "a weight or a spread is negative")
   end
-  return state
+  return cells_of.from_columns(state)
 end
 
 local VIEW_OPTIONS = args.allow("flow")
@@ -213,7 +191,7 @@ end
 ---@param opts { flow: boolean? }?
 ---@return tycho.Tensor
 function Histogram:counts(opts)
-  return result(self, "Histogram:counts", opts, self.state.sums)
+  return result(self, "Histogram:counts", opts, columns_of(self).sums)
 end
 
 --- The sum of squared weights in each bin, which estimates the variance of its count.
@@ -223,11 +201,12 @@ end
 ---@param opts { flow: boolean? }?
 ---@return tycho.Tensor
 function Histogram:variances(opts)
-  return result(self, "Histogram:variances", opts, cells_of.squares(self.state))
+  local columns = columns_of(self)
+  return result(self, "Histogram:variances", opts, (columns.squares or columns.sums):astype("float64"))
 end
 
 local function profile_of(self, name)
-  return self.settings.profile and self.state
+  return self.settings.profile and columns_of(self)
     or raise("%s: the histogram was not made with { profile = true }", name)
 end
 
@@ -273,22 +252,19 @@ function Histogram:histogram()
   if #self.settings.axes > 1 then
     raise("Histogram:histogram: there are %d axes; project onto one first", #self.settings.axes)
   end
-  local counts, outside = tally.split(self.state.sums:copy())
+  local counts, outside = tally.split(columns_of(self).sums)
   return counts, self:edges(), outside
 end
 
 --- A new histogram whose axis i is `axes[i]`, and comes from the old axis `origins[i]`.
 local function regroup(self, name, axes, origins)
-  local old, coordinates, things = self.settings, {}, {}
+  local old, coordinates = self.settings, {}
   for number, origin in ipairs(origins) do
     coordinates[number] = channels.along(axis_of.slot_values(old.axes[origin]), origin, #old.axes)
   end
-  for key, flat in pairs(self.state) do
-    things[key] = shaped(self, flat)
-  end
   local new = setmetatable({ settings = settings_for(name, axes, old.profile) }, Histogram)
-  local targets = cells_of.locate(axes, coordinates):broadcast_to(old.shape)
-  accumulator.commit(new, cells_of.pool({ x = targets, size = new.settings.size }, things))
+  local targets = views.flat(cells_of.locate(axes, coordinates):broadcast_to(old.shape))
+  accumulator.commit(new, cells_of.pool(columns_of(self), targets, new.settings.size))
   return new
 end
 

@@ -36,6 +36,22 @@ TY_API ty_status ty_bucketize(ty_context *context, ty_tensor **result, ty_tensor
 TY_API ty_status ty_tally(ty_context *context, ty_tensor *table, ty_tensor *x, ty_tensor *weights,
                           ty_tensor *edges, ty_bin_rule rule, uint32_t axes);
 
+/* The columns of a profile. The mean is the origin plus the distances over the weights. */
+enum {
+    TY_PROFILE_WEIGHTS,
+    TY_PROFILE_SQUARES,    /* of the weights */
+    TY_PROFILE_DISTANCES,  /* the weighted sum of the values' distances from the origin */
+    TY_PROFILE_DEVIATIONS, /* the same of their squares */
+    TY_PROFILE_ORIGIN,
+    TY_PROFILE_COLUMNS
+};
+
+/* Adds points to a copy of `earlier`: a float64 matrix with a row for each slot of ty_tally's table,
+ * which starts as zeros. Either `weights` or `values` may be NULL; with values, no weight may be
+ * negative. */
+TY_API ty_status ty_profile(ty_context *context, ty_tensor **result, ty_tensor *earlier,
+                            ty_tensor *x, ty_tensor *edges, ty_tensor *weights, ty_tensor *values);
+
 /* Writes four numbers: the least and greatest finite element, then the same with infinities. They
  * are rounded outward, and are +inf and -inf where there is no such element. A deferred `x` can
  * still be consumed once afterwards without being stored. Unless it is NULL, `smallest` gets the

@@ -4,6 +4,7 @@ An update gives nothing to compare, so each case first checks a result in its se
 answers with that.
 """
 
+import numpy as np
 from cases import KI, MI, Family, close, label
 from data import half_zero, normal, skewed, uniform
 
@@ -160,6 +161,18 @@ for n in 4 * KI, 1_000_003:
 
 calibration = Family("calibration", target=10)
 
+
+def squared_error(x, scale, zero_point):
+    x = x.astype(np.float64)
+    return np.square(np.round(x / scale).clip(-zero_point, 255 - zero_point) * scale - x).sum()
+
+
+def no_worse(ours, theirs):
+    """The searches differ, so their results are compared by what they are for."""
+    errors = squared_error(*ours), squared_error(*theirs)
+    assert errors[0] <= errors[1], f"the squared errors are {errors}"
+
+
 for draw in normal, skewed, half_zero:
     calibration.add(
         f"l2 qparams {draw.__name__}",
@@ -168,7 +181,7 @@ for draw in normal, skewed, half_zero:
             lua="local a = ty.HistogramObserver():update(x)",
             torch=OBSERVER + "a = HistogramObserver()\na(x)",
         ),
-        lua="(a:qparams({ method = 'l2' }))",
-        torch="a.calculate_qparams()[0][0]",
-        check=close(0.25),  # the searches differ; scripts/check-calibration compares their errors
+        lua="x, a:qparams({ method = 'l2' })",
+        torch="x, a.calculate_qparams()",
+        check=no_worse,
     )
