@@ -179,6 +179,20 @@ describe("every accumulator", function()
     end
   end)
 
+  it("watches values inside ty.grad, and refuses to be compiled away", function()
+    for _, accumulator in pairs(examples()) do
+      local expected = accumulator:copy()
+      local function loss(x)
+        feed(accumulator, x * 2)
+        return (x * 3):sum()
+      end
+      assert.same({ { 3, 3 }, { 3, 3 } }, ty.grad(loss)(ty.tensor(MORE)):totable())
+      support.assert_fails("would not repeat it", ty.compile(loss), ty.tensor(MORE))
+      feed(expected, ty.tensor(MORE) * 2)
+      assert_alike(expected, accumulator)
+    end
+  end)
+
   it("takes no more memory for more data", function()
     for name, accumulator in pairs(examples()) do
       local live = {}

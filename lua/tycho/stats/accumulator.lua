@@ -1,6 +1,7 @@
 --- What all accumulators share. An accumulator is its settings, which never change, and a state,
 --- which is replaced in one step or added to by one C call, so that a failure changes nothing.
 local args = require("tycho.args")
+local dispatch = require("tycho.dispatch")
 local errors = require("tycho.errors")
 local handles = require("tycho.handles")
 
@@ -168,7 +169,7 @@ function M.define(class, kind, options, configure)
   })
 end
 
---- The values of an update.
+--- The values of an update. Inside `ty.grad` they are observed without any effect on the gradient.
 ---@param name string
 ---@param self any
 ---@param x any
@@ -177,7 +178,15 @@ function M.batch(name, self, x)
   if not M.is_accumulator(self) then
     method_name(self, name)
   end
-  return (args.tensor(name, x))
+  x = args.tensor(name, x)
+  if not dispatch.level then
+    return x
+  elseif dispatch.level.recorder then
+    raise("%s: a compiled function would not repeat it; return the values, and add them then", name)
+  end
+  -- The tape notes this call, and can then refuse a gradient that could only come this way.
+  require("tycho.binning.tally").finite_range(x)
+  return (require("tycho.graph.levels").detach(x))
 end
 
 return M

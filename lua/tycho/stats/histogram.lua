@@ -11,7 +11,7 @@ local tally = require("tycho.binning.tally")
 local ty = require("tycho")
 local views = require("tycho.views")
 
-local raise, show = errors.raise, errors.show
+local batch, raise, show = accumulator.batch, errors.raise, errors.show
 
 ---@class tycho
 local M = {}
@@ -73,9 +73,10 @@ end
 
 local UPDATE_OPTIONS = args.allow("weights", "values")
 
-local function weights_and_values(opts, profile)
-  local weights = type(opts.weights) ~= "nil" and args.tensor(UPDATE, opts.weights) or nil
-  local values = type(opts.values) ~= "nil" and args.tensor(UPDATE, opts.values) or nil
+local function weights_and_values(self, opts)
+  local profile = self.settings.profile
+  local weights = type(opts.weights) ~= "nil" and batch(UPDATE, self, opts.weights) or nil
+  local values = type(opts.values) ~= "nil" and batch(UPDATE, self, opts.values) or nil
   if profile and not values then
     raise("%s: a profile needs the option values", UPDATE)
   elseif values and not profile then
@@ -94,21 +95,21 @@ end
 ---@return tycho.Histogram self
 function Histogram:update(...)
   local given = { ... }
-  given[1] = accumulator.batch(UPDATE, self, given[1])
+  given[1] = batch(UPDATE, self, given[1])
   local settings, state, shape = self.settings, self.state, given[1].shape
   local axes = settings.axes
   if #given < #axes or #given > #axes + 1 or ty.is_tensor(given[#axes + 1]) then
     raise("%s: expected coordinates for %d axes, got %d arguments", UPDATE, #axes, #given)
   end
   for number = 2, #axes do
-    given[number] = args.tensor(UPDATE, given[number])
+    given[number] = batch(UPDATE, self, given[number])
     if not views.same_shape(given[number].shape, shape) then
       local problem = "%s: the coordinates for axis %d are %s, but those for axis 1 are %s"
       raise(problem, UPDATE, number, errors.shape(given[number].shape), errors.shape(shape))
     end
   end
   local opts = args.options(UPDATE, given[#axes + 1], UPDATE_OPTIONS)
-  local weights, values = weights_and_values(opts, settings.profile)
+  local weights, values = weights_and_values(self, opts)
   local x, edges = given[1], axes[1].edges ---@type tycho.Tensor, tycho.Tensor?
   if #axes > 1 then
     x, edges = cells_of.locate(axes, given), nil

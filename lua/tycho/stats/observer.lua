@@ -70,7 +70,7 @@ local function channel_ranges(x, axis)
   for other = 1, x.ndim do
     along.axis[#along.axis + 1] = other ~= axis and other or nil
   end
-  local lows, highs = x:nanmin(along), x:nanmax(along)
+  local lows, highs = x:min(along), x:max(along)
   if dtypes.kind[x.dtype] == "float" and not (lows:isfinite() * highs:isfinite()):all():item() then
     lows = ty.where(x:isfinite(), x, huge):min(along)
     highs = ty.where(x:isfinite(), x, -huge):max(along)
