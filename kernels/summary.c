@@ -30,12 +30,11 @@ static double unit_of(const ty_summary *summary)
     return unit;
 }
 
-/* Sets the mean to `base + step`, and keeps what rounding loses. */
-static void set_mean(ty_summary *summary, double base, double step)
+/* Sets the mean to `step` units above `base`, and keeps what rounding loses. */
+static void set_mean(ty_summary *summary, double base, double step, double unit)
 {
-    summary->mean = base + step;
-    const double taken = summary->mean - base;
-    summary->residue = (base - (summary->mean - taken)) + (step - taken);
+    summary->mean = base + step * unit;
+    summary->residue = step - (summary->mean - base) / unit;
 }
 
 /* Adds the powers of a part's distances from a point that lies `offset` below the part's mean.
@@ -71,11 +70,13 @@ static void join(ty_summary *total, const ty_summary *other)
     const double apart = isinf(small.mean - large.mean)
                              ? small.mean * per_unit - large.mean * per_unit
                              : (small.mean - large.mean) * per_unit;
-    const double gap = apart + (small.residue - large.residue) * per_unit;
+    const double large_ratio = unit_of(&large) * per_unit;
+    const double small_ratio = unit_of(&small) * per_unit;
+    const double gap = apart + (small.residue * small_ratio - large.residue * large_ratio);
     const double step = gap * (small.count / total->count);
-    add_powers(total, &large, unit_of(&large) * per_unit, -step);
-    add_powers(total, &small, unit_of(&small) * per_unit, gap - step);
-    set_mean(total, large.mean, large.residue + step * unit);
+    add_powers(total, &large, large_ratio, -step);
+    add_powers(total, &small, small_ratio, gap - step);
+    set_mean(total, large.mean, large.residue * large_ratio + step, unit);
 }
 
 ALWAYS_INLINE double sum_of_lanes(double *lanes)
@@ -162,7 +163,7 @@ static void find_moments(ty_summary *summary, const double *x, int64_t n, double
     summary->cubes = cubes - step * (3 * squares - 2 * moved);
     summary->fourths =
         sum_of_lanes(sums[3]) - step * (4 * cubes - step * (6 * squares - 3 * moved));
-    set_mean(summary, centre, step * unit);
+    set_mean(summary, centre, step, unit);
 }
 
 /* Counts the infinities and NaN, and summarises the rest. */

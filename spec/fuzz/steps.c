@@ -391,6 +391,20 @@ static ty_status tally_weights(machine *m)
     return tally_with(m, variable(m));
 }
 
+static ty_status profile(machine *m)
+{
+    ty_tensor *x = variable(m);
+    ty_tensor *edges;
+    TY_TRY(boundaries(m, &edges));
+    const int64_t shape[] = {ty_size(edges) + 2, TY_PROFILE_COLUMNS};
+    ty_tensor **fresh = helper(m);
+    TY_TRY(ty_new(m->context, fresh, TY_FLOAT64, 2, shape, NULL));
+    ty_tensor *earlier = pick(m, 4) ? *fresh : variable(m);
+    ty_tensor *weights = pick(m, 2) ? variable(m) : NULL;
+    ty_tensor *values = pick(m, 2) ? variable(m) : NULL;
+    return ty_profile(m->context, &m->result, earlier, x, pick(m, 4) ? edges : NULL, weights, values);
+}
+
 static ty_status finite_range(machine *m)
 {
     ty_tensor *x = variable(m);
@@ -578,6 +592,7 @@ const step steps[] = {
     {bucketize, true},
     {tally, true},
     {tally_weights, false},
+    {profile, false},
     {finite_range, true},
     {gather, true},
     {scatter, true},

@@ -193,6 +193,13 @@ describe("every accumulator", function()
     end
   end)
 
+  it("is no way for a gradient to go", function()
+    local function loss(x)
+      return (ty.AccumulateHistogram():update(x) * 1.5):sum()
+    end
+    support.assert_fails("could only come through", ty.grad(loss), ty.tensor(MORE))
+  end)
+
   it("takes no more memory for more data", function()
     for name, accumulator in pairs(examples()) do
       local live = {}

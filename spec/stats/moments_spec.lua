@@ -63,7 +63,7 @@ describe("Moments", function()
   it("neither overflows nor underflows", function()
     local x = ty.tensor({ -1.5, -1, 0.25, 1.75, 1.5 })
     local expected = reference(x)
-    for _, scale in ipairs({ 2 ^ 1023, 2 ^ 300, 2 ^ -300, 2 ^ -1015 }) do
+    for _, scale in ipairs({ 2 ^ 1023, 2 ^ 300, 2 ^ -300, 2 ^ -1015, 2 ^ -1072 }) do
       for _, moments in ipairs(stats.every_way(ty.Moments, (x * scale):array_split(4), 2)) do
         support.assert_values(
           { expected[4] * scale, expected[5] ^ 0.5 * scale, expected[6], expected[7] },

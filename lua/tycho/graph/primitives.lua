@@ -22,7 +22,7 @@ local native = require("tycho.native")
 local EFFECTS = {
   pure = [[arg_reduce argsort bucketize cast concatenate copy factor gather group_reduce map matmul
     nonzero order_statistics reduce reshape scan scatter softmax sort view]],
-  reads = "finite_range get_element read summarize",
+  reads = "finite_range get_element profile read summarize",
   writes = "assign map_into scatter_into set_element tally",
   inert = "eval new",
 }

@@ -28,6 +28,17 @@ local OPTIONS = {
   integer = args.allow("kind", "name", "range"),
 }
 
+--- An edge that misses a short decimal only by rounding becomes that, so that 100 starts its decade.
+local function logarithmic(low, high, bins)
+  local rough = edges.geometric(low, high, bins):totable()
+  local tolerance = math.min(1e-13, (rough[2] / low - 1) / 1000)
+  for i = 2, bins do
+    local short = tonumber(("%.11g"):format(rough[i])) --[[@as number]]
+    rough[i] = math.abs(short / rough[i] - 1) <= tolerance and short or rough[i]
+  end
+  return ty.tensor(rough, "float64")
+end
+
 local function given_edges(name, kind, opts)
   if kind == "variable" then
     return edges.given_as_float64(name, opts.edges):copy()
@@ -39,7 +50,7 @@ local function given_edges(name, kind, opts)
   elseif kind == "logarithmic" and low <= 0 then
     raise("%s: a logarithmic range must be positive, got { %s, %s }", name, low, high)
   end
-  local spacing = kind == "regular" and edges.linear or edges.geometric
+  local spacing = kind == "regular" and edges.linear or logarithmic
   return spacing(low, high, edges.bin_count(name, "bins", opts.bins))
 end
 

@@ -38,9 +38,9 @@ end
 function Fixed:update(x)
   x = accumulator.batch("AccumulateHistogram:update", self, x)
   local buckets, tallies = self.settings.num_buckets, self.state.tallies
-  local batch = tally.new_table(buckets)
+  local batch, total = tally.new_table(buckets), tally.new_table(buckets)
   native.tally(batch, x, nil, self.settings.edges, 0, tally.ALL_AXES)
-  local total = native.map(c.enums.TY_ADD, tallies, batch, nil)
+  native.map_into(total, c.enums.TY_ADD, tallies, batch, nil)
   local counts, running = tally.without_nan(batch), tally.without_nan(total)
   native.assign(tallies, total)
   return counts, running

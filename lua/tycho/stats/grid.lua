@@ -150,7 +150,10 @@ local function cells_of(x, grid, axis)
     widest, narrowest = max(widest, exponents[row]), min(narrowest, exponents[row])
     furthest = max(furthest, math.abs(grid.firsts[row]) + grid.bins)
   end
-  local is_narrow = IS_IN_FLOAT32[x.dtype] and widest <= 0 and narrowest > -127 and furthest < 2 ^ 24
+  local is_narrow = IS_IN_FLOAT32[x.dtype]
+    and widest <= 0
+    and narrowest > -127
+    and furthest < 2 ^ 24
   local is_extreme = narrowest < -1023
   local scales, rests = {}, {}
   for row, exponent in ipairs(exponents) do

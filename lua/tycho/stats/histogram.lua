@@ -203,7 +203,12 @@ end
 ---@return tycho.Tensor
 function Histogram:variances(opts)
   local columns = columns_of(self)
-  return result(self, "Histogram:variances", opts, (columns.squares or columns.sums):astype("float64"))
+  return result(
+    self,
+    "Histogram:variances",
+    opts,
+    (columns.squares or columns.sums):astype("float64")
+  )
 end
 
 local function profile_of(self, name)

@@ -13,7 +13,7 @@ local C = c.enums
 local M = {}
 
 local COUNT, MIN, MAX = C.TY_SUMMARY_COUNT + 1, C.TY_SUMMARY_MIN + 1, C.TY_SUMMARY_MAX + 1
-local MEAN, RESIDUE = C.TY_SUMMARY_MEAN + 1, C.TY_SUMMARY_RESIDUE + 1
+local MEAN = C.TY_SUMMARY_MEAN + 1
 local SQUARES, CUBES = C.TY_SUMMARY_SQUARES + 1, C.TY_SUMMARY_CUBES + 1
 local FOURTHS, UNDER = C.TY_SUMMARY_FOURTHS + 1, C.TY_SUMMARY_UNDER + 1
 local OVER, NAN = C.TY_SUMMARY_OVER + 1, C.TY_SUMMARY_NAN + 1
@@ -155,7 +155,7 @@ end
 ---@return any
 function Moments:mean()
   return measured(self, function(row)
-    return row[MEAN] + row[RESIDUE]
+    return row[MEAN]
   end)
 end
 

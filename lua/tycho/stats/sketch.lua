@@ -179,7 +179,7 @@ function Sketch:histogram()
   return counts, window_edges(state.bottom, state.top, self.settings.per_octave), outside
 end
 
---- The magnitudes of a bucket that lies `place` slots from the zero's, and its sign.
+--- The edges of the bucket that lies `place` slots from that of zero.
 local function bucket_ends(self, place)
   local per_octave = self.settings.per_octave
   local bucket = self.state.bottom * per_octave + math.abs(place) - 2

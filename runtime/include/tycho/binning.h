@@ -46,9 +46,9 @@ enum {
     TY_PROFILE_COLUMNS
 };
 
-/* Adds points to a copy of `earlier`: a float64 matrix with a row for each slot of ty_tally's table,
- * which starts as zeros. Either `weights` or `values` may be NULL; with values, no weight may be
- * negative. */
+/* Adds points to a copy of `earlier`: a float64 matrix with a row for each slot of ty_tally's
+ * table, which starts as zeros. Either `weights` or `values` may be NULL; with values, no weight
+ * may be negative. */
 TY_API ty_status ty_profile(ty_context *context, ty_tensor **result, ty_tensor *earlier,
                             ty_tensor *x, ty_tensor *edges, ty_tensor *weights, ty_tensor *values);
 

@@ -56,8 +56,8 @@ TY_API ty_status ty_group_reduce(ty_context *context, ty_tensor **result, const 
                                  ty_reduction reduction, ty_tensor *x, ty_tensor *groups,
                                  int64_t count, int64_t origin);
 
-/* The columns of a summary. All but the last three describe the finite values. The mean is
- * TY_SUMMARY_MEAN + TY_SUMMARY_RESIDUE. The sums of powers of distances from it are in a unit: the
+/* The columns of a summary. All but the last three describe the finite values. The residue is what
+ * rounding took from the mean. It and the sums of powers of distances from the mean are in a unit: the
  * greatest power of two that is at most the range, held between 2^-1022 and 2^1022. */
 enum {
     TY_SUMMARY_COUNT,

@@ -17,6 +17,7 @@ M.BARRIERS = {
   bucketize = "bucketize",
   tally = "a histogram",
   finite_range = "a histogram",
+  profile = "a histogram",
   summarize = "an accumulator",
 }
 
