@@ -402,7 +402,8 @@ static ty_status profile(machine *m)
     ty_tensor *earlier = pick(m, 4) ? *fresh : variable(m);
     ty_tensor *weights = pick(m, 2) ? variable(m) : NULL;
     ty_tensor *values = pick(m, 2) ? variable(m) : NULL;
-    return ty_profile(m->context, &m->result, earlier, x, pick(m, 4) ? edges : NULL, weights, values);
+    return ty_profile(m->context, &m->result, earlier, x, pick(m, 4) ? edges : NULL, weights,
+                      values);
 }
 
 static ty_status finite_range(machine *m)

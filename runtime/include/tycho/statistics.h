@@ -57,8 +57,8 @@ TY_API ty_status ty_group_reduce(ty_context *context, ty_tensor **result, const 
                                  int64_t count, int64_t origin);
 
 /* The columns of a summary. All but the last three describe the finite values. The residue is what
- * rounding took from the mean. It and the sums of powers of distances from the mean are in a unit: the
- * greatest power of two that is at most the range, held between 2^-1022 and 2^1022. */
+ * rounding took from the mean. It and the sums of powers of distances from the mean are in a unit:
+ * the greatest power of two that is at most the range, held between 2^-1022 and 2^1022. */
 enum {
     TY_SUMMARY_COUNT,
     TY_SUMMARY_MIN,
