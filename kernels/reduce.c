@@ -22,7 +22,12 @@
 #define CENTRE_ITSELF(i) 0
 #define CENTRE_SQUARED_DISTANCE(i) centres[i]
 
+#define UNROLLED _Pragma("GCC unroll 16")
+#define COUNT_OF(vector) ((int)(sizeof(vector) / sizeof((vector)[0])))
+#define TERM_AT(load, term, at) term(load(row + (at), LANES), centre)
+
 typedef double doubles __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint64_t doubles_BITS __attribute__((vector_size(VECTOR_BYTES)));
 
 #define TEMPLATE "reduce.inc"
 #include "each_type.h"

@@ -17,13 +17,21 @@
 #if IS_FLOAT
 #include "lanes.inc"
 
-ALWAYS_INLINE V NAME(load_V)(const T *from)
+/* Both load a vector of which `count` elements exist. */
+ALWAYS_INLINE V NAME(load_V)(const T *from, int64_t count)
 {
-    return NAME(load)(from, LANES);
+    return NAME(load)(from, count);
 }
 
-ALWAYS_INLINE doubles NAME(load_doubles)(const T *from)
+ALWAYS_INLINE doubles NAME(load_doubles)(const T *from, int64_t count)
 {
+#if BITS == 32
+    V padded;
+    if (count < LANES / 2) {
+        padded = NAME(load)(from, count);
+        from = (const T *)&padded;
+    }
+#endif
 #if BITS == 32 && VECTOR_BYTES == 64
     return _mm512_cvtps_pd(_mm256_loadu_ps(from));
 #elif BITS == 32 && VECTOR_BYTES == 32
@@ -31,124 +39,169 @@ ALWAYS_INLINE doubles NAME(load_doubles)(const T *from)
 #elif BITS == 32
     return (doubles){from[0], from[1]};
 #else
-    return NAME(load_V)(from);
+    return NAME(load)(from, count);
 #endif
 }
 
-/* Defines NAME_bulk, which folds all but the last few elements of a row into `total` and gives how
- * many it took. Four vectors run side by side to hide latency. */
-#define BULK(name, running, vector, load, combine, term)                                        \
-    ALWAYS_INLINE vector NAME(name##_join)(vector a, vector b)                                  \
-    {                                                                                           \
-        return VECTOR_##combine(a, b);                                                          \
-    }                                                                                           \
-    ALWAYS_INLINE int64_t NAME(name##_bulk)(running * total, const T *row, int64_t length,      \
-                                            double centre)                                      \
-    {                                                                                           \
-        const int64_t lanes = sizeof(vector) / sizeof(running);                                 \
-        if (length < lanes)                                                                     \
-            return 0;                                                                           \
-        (void)centre;                                                                           \
-        vector a = term(load(row), centre);                                                     \
-        int64_t i = lanes;                                                                      \
-        if (length >= 4 * lanes) {                                                              \
-            vector b = term(load(row + lanes), centre);                                         \
-            vector c = term(load(row + 2 * lanes), centre);                                     \
-            vector d = term(load(row + 3 * lanes), centre);                                     \
-            for (i = 4 * lanes; i + 4 * lanes <= length; i += 4 * lanes) {                      \
-                a = NAME(name##_join)(a, term(load(row + i), centre));                          \
-                b = NAME(name##_join)(b, term(load(row + i + lanes), centre));                  \
-                c = NAME(name##_join)(c, term(load(row + i + 2 * lanes), centre));              \
-                d = NAME(name##_join)(d, term(load(row + i + 3 * lanes), centre));              \
-            }                                                                                   \
-            a = NAME(name##_join)(NAME(name##_join)(a, b), NAME(name##_join)(c, d));            \
-        }                                                                                       \
-        for (; i + lanes <= length; i += lanes)                                                 \
-            a = NAME(name##_join)(a, term(load(row + i), centre));                              \
-        _Pragma("GCC unroll 4") for (int64_t distance = lanes / 2; distance > 0; distance /= 2) \
-        {                                                                                       \
-            vector swapped = a;                                                                 \
-            _Pragma("GCC unroll 16") for (int64_t l = 0; l < lanes; l++) swapped[l] =           \
-                a[l ^ distance];                                                                \
-            a = NAME(name##_join)(a, swapped);                                                  \
-        }                                                                                       \
-        *total = a[0];                                                                          \
-        return i;                                                                               \
+/* Defines NAME_any_rows. Each row is folded to one vector, four side by side to hide latency. Then
+ * as many rows as a vector has lanes share the steps that fold across lanes. */
+#define ANY_ROWS(name, result, running, vector, mask, load, identity, combine, term)              \
+    ALWAYS_INLINE vector NAME(name##_join)(vector a, vector b)                                    \
+    {                                                                                             \
+        return VECTOR_##combine(a, b);                                                            \
+    }                                                                                             \
+    ALWAYS_INLINE vector NAME(name##_blend)(mask chosen, vector yes, vector no)                   \
+    {                                                                                             \
+        return (vector)((chosen & (mask)yes) | (~chosen & (mask)no));                             \
+    }                                                                                             \
+    /* Joins each lane of `a` with the lane of `b` that lies `distance` away. */                  \
+    ALWAYS_INLINE vector NAME(name##_across)(vector a, vector b, int distance)                    \
+    {                                                                                             \
+        vector swapped = b;                                                                       \
+        UNROLLED for (int l = 0; l < COUNT_OF(b); l++) swapped[l] = b[l ^ distance];              \
+        return NAME(name##_join)(a, swapped);                                                     \
+    }                                                                                             \
+    /* `left` elements may be read from `row` on, and `tail` marks those after its whole vectors. \
+     */                                                                                           \
+    ALWAYS_INLINE vector NAME(name##_row)(const T *row, int64_t length, int64_t left, mask tail,  \
+                                          double centre)                                          \
+    {                                                                                             \
+        (void)centre;                                                                             \
+        vector a = (vector){0} + (running)(identity);                                             \
+        const int64_t lanes = COUNT_OF(a), whole = length & -lanes;                               \
+        int64_t i = 0;                                                                            \
+        if (whole < length) {                                                                     \
+            a = NAME(name##_blend)(tail, term(load(row + whole, left - whole), centre), a);       \
+        } else {                                                                                  \
+            a = TERM_AT(load, term, 0);                                                           \
+            i = lanes;                                                                            \
+        }                                                                                         \
+        if (i + 3 * lanes <= whole) {                                                             \
+            vector b = TERM_AT(load, term, i);                                                    \
+            vector c = TERM_AT(load, term, i + lanes);                                            \
+            vector d = TERM_AT(load, term, i + 2 * lanes);                                        \
+            for (i += 3 * lanes; i + 4 * lanes <= whole; i += 4 * lanes) {                        \
+                a = NAME(name##_join)(a, TERM_AT(load, term, i));                                 \
+                b = NAME(name##_join)(b, TERM_AT(load, term, i + lanes));                         \
+                c = NAME(name##_join)(c, TERM_AT(load, term, i + 2 * lanes));                     \
+                d = NAME(name##_join)(d, TERM_AT(load, term, i + 3 * lanes));                     \
+            }                                                                                     \
+            a = NAME(name##_join)(NAME(name##_join)(a, b), NAME(name##_join)(c, d));              \
+        }                                                                                         \
+        for (; i < whole; i += lanes)                                                             \
+            a = NAME(name##_join)(a, TERM_AT(load, term, i));                                     \
+        return a;                                                                                 \
+    }                                                                                             \
+    ALWAYS_INLINE void NAME(name##_any_rows)(result * results, const T *in, int64_t rows,         \
+                                             int64_t length, const double *centres)               \
+    {                                                                                             \
+        (void)centres;                                                                            \
+        mask lane = {0};                                                                          \
+        enum {                                                                                    \
+            lanes = COUNT_OF(lane)                                                                \
+        };                                                                                        \
+        UNROLLED for (int l = 0; l < lanes; l++) lane[l] = (uint32_t)l;                           \
+        const mask tail = (mask)(lane < (uint32_t)(length & (lanes - 1)));                        \
+        int64_t r = 0;                                                                            \
+        for (; r + lanes <= rows; r += lanes) {                                                   \
+            vector v[lanes];                                                                      \
+            _Pragma("GCC unroll 1") for (int64_t k = 0; k < lanes; k++) v[k] =                    \
+                NAME(name##_row)(in + (r + k) * length, length, (rows - r - k) * length, tail,    \
+                                 CENTRE_##term(r + k));                                           \
+            UNROLLED for (int distance = lanes / 2; distance > 0; distance /= 2)                  \
+            {                                                                                     \
+                const mask upper = (mask)((lane & (uint32_t)distance) != 0);                      \
+                UNROLLED for (int k = 0; k < distance; k++) v[k] = NAME(name##_across)(           \
+                    NAME(name##_blend)(upper, v[k + distance], v[k]),                             \
+                    NAME(name##_blend)(upper, v[k], v[k + distance]), distance);                  \
+            }                                                                                     \
+            memcpy(results + r, v, sizeof *v);                                                    \
+        }                                                                                         \
+        for (; r < rows; r++) {                                                                   \
+            vector a = NAME(name##_row)(in + r * length, length, (rows - r) * length, tail,       \
+                                        CENTRE_##term(r));                                        \
+            UNROLLED for (int distance = lanes / 2; distance > 0; distance /= 2) a =              \
+                NAME(name##_across)(a, a, distance);                                              \
+            results[r] = a[0];                                                                    \
+        }                                                                                         \
     }
 #else
 /* The compiler may reorder an integer fold, and vectorises it. Reading four quarters of the row at
  * once shortens its chain of dependent steps. */
-#define BULK(name, running, vector, load, combine, term)                                   \
-    ALWAYS_INLINE int64_t NAME(name##_bulk)(running * total, const T *row, int64_t length, \
-                                            double centre)                                 \
+#define ANY_ROWS(name, result, running, vector, mask, load, identity, combine, term)       \
+    ALWAYS_INLINE void NAME(name##_any_rows)(result * results, const T *row, int64_t rows, \
+                                             int64_t length, const double *centres)        \
     {                                                                                      \
-        (void)centre;                                                                      \
+        (void)centres;                                                                     \
         const int64_t quarter = length / 256 * 64;                                         \
-        running so_far = *total;                                                           \
-        for (int64_t i = 0; i < quarter; i++) {                                            \
-            const running a = row[i], b = row[i + quarter];                                \
-            const running c = row[i + 2 * quarter], d = row[i + 3 * quarter];              \
-            const running left = combine(a, b), right = combine(c, d);                     \
-            const running all = combine(left, right);                                      \
-            so_far = combine(so_far, all);                                                 \
+        for (int64_t r = 0; r < rows; r++, row += length) {                                \
+            running total = identity;                                                      \
+            for (int64_t i = 0; i < quarter; i++) {                                        \
+                const running a = row[i], b = row[i + quarter];                            \
+                const running c = row[i + 2 * quarter], d = row[i + 3 * quarter];          \
+                const running left = combine(a, b), right = combine(c, d);                 \
+                const running all = combine(left, right);                                  \
+                total = combine(total, all);                                               \
+            }                                                                              \
+            for (int64_t i = 4 * quarter; i < length; i++)                                 \
+                total = (running)combine(total, (running)row[i]);                          \
+            results[r] = (result)total;                                                    \
         }                                                                                  \
-        *total = so_far;                                                                   \
-        return 4 * quarter;                                                                \
     }
 #endif
 
-#define FOLD(name, result, running, vector, identity, combine, term)                           \
-    BULK(name, running, vector, NAME(load_##vector), combine, term)                            \
-    ALWAYS_INLINE void NAME(name##_each_row)(result * results, const T *row, int64_t rows,     \
-                                             int64_t length, const double *centres, bool bulk) \
-    {                                                                                          \
-        (void)centres;                                                                         \
-        for (int64_t r = 0; r < rows; r++, row += length) {                                    \
-            const double centre = CENTRE_##term(r);                                            \
-            running total = identity;                                                          \
-            int64_t i = bulk ? NAME(name##_bulk)(&total, row, length, centre) : 0;             \
-            for (; i < length; i++)                                                            \
-                total = (running)combine(total, term((running)row[i], centre));                \
-            results[r] = (result)total;                                                        \
-        }                                                                                      \
-    }                                                                                          \
-    static void NAME(name##_rows)(void *results, const void *in, int64_t rows, int64_t length, \
-                                  const double *centres)                                       \
-    {                                                                                          \
-        if (length == 0)                                                                       \
-            NAME(name##_each_row)(results, in, rows, 0, centres, false);                       \
-        else if (IS_FLOAT && length == 2)                                                      \
-            NAME(name##_each_row)(results, in, rows, 2, centres, false);                       \
-        else if (IS_FLOAT && length == 3)                                                      \
-            NAME(name##_each_row)(results, in, rows, 3, centres, false);                       \
-        else if (IS_FLOAT && length == 4)                                                      \
-            NAME(name##_each_row)(results, in, rows, 4, centres, false);                       \
-        else                                                                                   \
-            NAME(name##_each_row)(results, in, rows, length, centres, true);                   \
-    }                                                                                          \
-    ALWAYS_INLINE void NAME(name##_each_column)(result * results, const T *in, int64_t n,      \
-                                                int64_t rows, int64_t stride,                  \
-                                                const double *centres)                         \
-    {                                                                                          \
-        (void)centres;                                                                         \
-        INDEPENDENT                                                                            \
-        for (int64_t i = 0; i < n; i++) {                                                      \
-            result total = results[i];                                                         \
-            for (int64_t r = 0; r < rows; r++) {                                               \
-                const result next = term((result)in[r * stride + i], CENTRE_##term(i));        \
-                total = combine(total, next);                                                  \
-            }                                                                                  \
-            results[i] = total;                                                                \
-        }                                                                                      \
-    }                                                                                          \
-    static void NAME(name##_columns)(void *results, const void *in, int64_t n, int64_t rows,   \
-                                     int64_t stride, const double *centres)                    \
-    {                                                                                          \
-        const T *row = in;                                                                     \
-        for (; IS_FLOAT && rows >= 4; rows -= 4, row += 4 * stride)                            \
-            NAME(name##_each_column)(results, row, n, 4, stride, centres);                     \
-        for (; rows > 0; rows--, row += stride)                                                \
-            NAME(name##_each_column)(results, row, n, 1, stride, centres);                     \
+#define FOLD(name, result, running, vector, identity, combine, term)                               \
+    ANY_ROWS(name, result, running, vector, vector##_BITS, NAME(load_##vector), identity, combine, \
+             term)                                                                                 \
+    /* With a constant length, the compiler vectorises this across the rows. */                    \
+    ALWAYS_INLINE void NAME(name##_tiny_rows)(result * results, const T *row, int64_t rows,        \
+                                              int64_t length, const double *centres)               \
+    {                                                                                              \
+        (void)centres;                                                                             \
+        for (int64_t r = 0; r < rows; r++, row += length) {                                        \
+            running total = identity;                                                              \
+            for (int64_t i = 0; i < length; i++)                                                   \
+                total = (running)combine(total, term((running)row[i], CENTRE_##term(r)));          \
+            results[r] = (result)total;                                                            \
+        }                                                                                          \
+    }                                                                                              \
+    static void NAME(name##_rows)(void *results, const void *in, int64_t rows, int64_t length,     \
+                                  const double *centres)                                           \
+    {                                                                                              \
+        if (length == 0)                                                                           \
+            NAME(name##_tiny_rows)(results, in, rows, 0, centres);                                 \
+        else if (IS_FLOAT && length == 2)                                                          \
+            NAME(name##_tiny_rows)(results, in, rows, 2, centres);                                 \
+        else if (IS_FLOAT && length == 3)                                                          \
+            NAME(name##_tiny_rows)(results, in, rows, 3, centres);                                 \
+        else if (IS_FLOAT && length == 4)                                                          \
+            NAME(name##_tiny_rows)(results, in, rows, 4, centres);                                 \
+        else                                                                                       \
+            NAME(name##_any_rows)(results, in, rows, length, centres);                             \
+    }                                                                                              \
+    ALWAYS_INLINE void NAME(name##_each_column)(result * results, const T *in, int64_t n,          \
+                                                int64_t rows, int64_t stride,                      \
+                                                const double *centres)                             \
+    {                                                                                              \
+        (void)centres;                                                                             \
+        INDEPENDENT                                                                                \
+        for (int64_t i = 0; i < n; i++) {                                                          \
+            result total = results[i];                                                             \
+            for (int64_t r = 0; r < rows; r++) {                                                   \
+                const result next = term((result)in[r * stride + i], CENTRE_##term(i));            \
+                total = combine(total, next);                                                      \
+            }                                                                                      \
+            results[i] = total;                                                                    \
+        }                                                                                          \
+    }                                                                                              \
+    static void NAME(name##_columns)(void *results, const void *in, int64_t n, int64_t rows,       \
+                                     int64_t stride, const double *centres)                        \
+    {                                                                                              \
+        const T *row = in;                                                                         \
+        for (; IS_FLOAT && rows >= 4; rows -= 4, row += 4 * stride)                                \
+            NAME(name##_each_column)(results, row, n, 4, stride, centres);                         \
+        for (; rows > 0; rows--, row += stride)                                                    \
+            NAME(name##_each_column)(results, row, n, 1, stride, centres);                         \
     }
 
 FOLD(sum, WIDE, ROW_SUM, doubles, 0, ADD, ITSELF)
@@ -179,4 +232,4 @@ static const ty_fold_kernels NAME(folds)[TY_FOLD_COUNT] = {
 
 #undef WIDE
 #undef ROW_SUM
-#undef BULK
+#undef ANY_ROWS

@@ -124,6 +124,25 @@ describe("reductions", function()
     end
   end)
 
+  it("match plain loops on many rows of every short width", function()
+    for width = 1, 70 do
+      check_against_plain_loops({ 19, width }, width % 2 == 0 and "float32" or "float64", { 2 })
+    end
+  end)
+
+  it("keep a NaN to its own short row", function()
+    for _, dtype in ipairs({ "float32", "float64" }) do
+      for width = 2, 35 do
+        local x = ty.ones({ 35, width }, dtype)
+        x[{ width, 1 }] = 0 / 0
+        for _, name in ipairs({ "min", "max", "sum", "prod", "var" }) do
+          assert.same({ width }, ty[name](x, 2):isnan():nonzero()[1]:totable(), name)
+        end
+        assert.equal(70, (x:nanmin(2) + x:nanmax(2)):sum():item())
+      end
+    end
+  end)
+
   it("give each column of 20,000,000 x 2 float32 ones the mean 1", function()
     assert.same({ 1, 1 }, ty.ones({ 2e7, 2 }, "float32"):mean({ axis = 1 }):totable())
   end)
