@@ -13,7 +13,8 @@
 
 enum {
     RESULTS = 3,
-    THREADED_SIZE = 128, /* of the smallest matrix that the library's threads help */
+    THREADED_SIZE = 128,         /* of the smallest matrix that the library's threads help */
+    THREADED_ELEMENTS = 1 << 20, /* the same for a narrow one */
     PIECE_COST = 1 << 16
 };
 
@@ -239,7 +240,9 @@ static ty_status factor_all(factor_job *job, bool small)
     const int workers = (int)ty_min(threads, job->count);
     if (small)
         return run(job, workers);
-    const bool shared = job->count == 1 && elements >= (int64_t)THREADED_SIZE * THREADED_SIZE;
+    /* A narrow matrix is factored a column at a time, and the threads would meet after each. */
+    const bool shared = job->count == 1 &&
+                        (ty_min(job->m, job->n) >= THREADED_SIZE || elements >= THREADED_ELEMENTS);
     ty_blas blas;
     TY_TRY(ty_blas_enter(&blas, job->context, job->name, task->dtype, shared ? threads : workers,
                          shared));
