@@ -8,6 +8,11 @@ ALWAYS_INLINE V NAME(fetch)(const T *from, int64_t filled)
     return NAME(load)(from, filled);
 }
 
+ALWAYS_INLINE V NAME(magnitude)(V x)
+{
+    return ABS(x);
+}
+
 /* Runs the chain on `vectors` vectors from element `start`, each with `filled` lanes in use. */
 ALWAYS_INLINE void NAME(run_tile)(T *out, const T *first, const ty_chain_link *links, int count,
                                   const void *const *blocks, int64_t start, int64_t vectors,

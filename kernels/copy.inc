@@ -89,10 +89,26 @@ static void NAME(tile)(T *out, const T *in, int64_t rows, int64_t columns, int64
         memcpy(out + done, out, (size_t)(done < size - done ? done : size - done) * sizeof(T));
 }
 
+/* Copies contiguous rows in moves of a constant size, the last of which overlaps its neighbour. */
+ALWAYS_INLINE void NAME(move_rows)(T *out, const T *in, int64_t rows, int64_t columns,
+                                   int64_t row_stride, size_t bytes)
+{
+    const int64_t step = (int64_t)(bytes / sizeof(T));
+    for (int64_t r = 0; r < rows; r++, out += columns, in += row_stride) {
+        for (int64_t c = 0; c + step < columns; c += step) {
+            memcpy(out + c, in + c, bytes);
+            __asm__ volatile(""); /* or the loop becomes a call of memcpy */
+        }
+        memcpy(out + columns - step, in + columns - step, bytes);
+    }
+}
+
 static void NAME(gather)(void *to, const void *from, int64_t rows, int64_t columns,
                          int64_t row_stride, int64_t column_stride)
 {
     const bool down_columns = row_stride == 1 && rows > 1;
+    const int64_t row_bytes = columns * (int64_t)sizeof(T);
+    const bool short_rows = column_stride == 1 && row_bytes <= 1024;
     if (down_columns && columns == 2)
         NAME(gather_plainly)(to, from, rows, 2, 1, column_stride);
     else if (down_columns && columns == 3)
@@ -101,6 +117,10 @@ static void NAME(gather)(void *to, const void *from, int64_t rows, int64_t colum
         NAME(gather_plainly)(to, from, rows, 4, 1, column_stride);
     else if (column_stride == 0)
         NAME(repeat)(to, from, rows, columns, row_stride);
+    else if (short_rows && row_bytes >= VECTOR_BYTES)
+        NAME(move_rows)(to, from, rows, columns, row_stride, VECTOR_BYTES);
+    else if (short_rows && row_bytes >= 16)
+        NAME(move_rows)(to, from, rows, columns, row_stride, 16);
     else if (row_stride == 0 && rows > 1)
         NAME(tile)(to, from, rows, columns, column_stride);
     else if (column_stride == 1 && columns >= 16)

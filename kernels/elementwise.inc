@@ -26,6 +26,8 @@
 #define IN_SPLIT IN_SHIFT
 #define IF_FLOAT IN_FLOAT
 
+#define CHOOSE(condition, yes, no) ((condition) ? (yes) : (no))
+
 #define RESULT_SAME T
 #define RESULT_BOOL uint8_t
 

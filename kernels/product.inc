@@ -176,8 +176,35 @@ ALWAYS_INLINE T NAME(add_lanes)(VECTOR v)
 #endif
 }
 
+/* Rows of at most `vectors` vectors, for which b stays in registers. */
+ALWAYS_INLINE void NAME(short_rows_by_vector)(ty_product p, int64_t vectors)
+{
+    const int last_lanes = (int)(p.k - (vectors - 1) * LANES);
+    VECTOR b[2];
+    for (int64_t j = 0; j < vectors; j++)
+        b[j] =
+            NAME(load_some)((const T *)p.b.data + j * LANES, j < vectors - 1 ? LANES : last_lanes);
+    const T *a = p.a.data;
+    for (int64_t i = 0; i < p.m; i++) {
+        const T *row = a + i * p.a.row_stride;
+        VECTOR sum = {0};
+        for (int64_t j = 0; j < vectors; j++)
+            sum = NAME(multiply_add)(
+                NAME(load_some)(row + j * LANES, j < vectors - 1 ? LANES : last_lanes), b[j], sum);
+        ((T *)p.c)[i] = NAME(add_lanes)(sum);
+    }
+}
+
 static void NAME(rows_by_vector)(const ty_product *p)
 {
+    if (p->k <= LANES) {
+        NAME(short_rows_by_vector)(*p, 1);
+        return;
+    }
+    if (p->k <= 2L * LANES) {
+        NAME(short_rows_by_vector)(*p, 2);
+        return;
+    }
     const T *b = p->b.data;
     for (int64_t i = 0; i < p->m; i++) {
         const T *a = (const T *)p->a.data + i * p->a.row_stride;

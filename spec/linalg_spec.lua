@@ -263,3 +263,23 @@ describe("OpenBLAS", function()
     end
   end)
 end)
+
+describe("the norms of many vectors", function()
+  it("tell zeros from values whose squares vanish", function()
+    for dtype, tiny in pairs({ float32 = 2 ^ -100, float64 = 2 ^ -700 }) do
+      local x = ty.zeros({ 150000, 2 }, dtype)
+      x[2] = { 3, 4 }
+      assert.same({ 0, 5, 0 }, ty.linalg.norm(x, { axis = 2 })[{ { 1, 3 } }]:totable())
+      x[3] = { 3 * tiny, 4 * tiny }
+      assert.same({ 0, 5, 5 * tiny }, ty.linalg.norm(x, { axis = 2 })[{ { 1, 3 } }]:totable())
+    end
+  end)
+
+  it("do not store the differences between all pairs of points", function()
+    local _, output = support.shell([[TYCHO_DEFER=1 tycho -e '
+      local x = ty.random.new(1):normal({ 200, 100 })
+      local distances = ty.linalg.norm(x:expand_dims(2) - x, { axis = 3 })
+      print(distances:diagonal():max(), ty.memory().peak < 4e6)']])
+    assert.equal("0\ttrue\n", output)
+  end)
+end)

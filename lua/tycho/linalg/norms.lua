@@ -34,12 +34,20 @@ end
 
 --- Whether sums of powers neither overflowed nor lost digits to underflow.
 local function in_range(sums)
-  local floor = sums.dtype == "float64" and 2 ^ -900 or 2 ^ -80
+  local floor = sums.dtype == "float64" and 2 ^ -900 or 2 ^ -50
   if sums.ndim == 0 then
     local sum = sums:item()
     return sum > floor and sum < math.huge
   end
   return sums.size == 0 or sums:min():item() > floor and sums:max():item() < math.huge
+end
+
+--- Sums of squares that are 0 only for a vector of zeros. Other elements move away from 0 by the
+--- root of the least normal number, which is too little to show in a sum that is in range.
+local function squares_without_underflow(x, over)
+  local facts = ty.finfo(x)
+  local nudge = math.sqrt(facts.smallest_normal)
+  return ((x * (nudge / facts.smallest_subnormal)):clip(-nudge, nudge) + x):square():sum(over)
 end
 
 --- The usual sum of powers is tried first. Where it is out of range, and for a derivative or a
@@ -48,8 +56,10 @@ local function power_norm(x, ord, over)
   if ord < 0 or x.size == 0 then
     return root(sum_of_powers(x, ord, over), ord)
   elseif not dispatch.is_traced(x) then
-    local sums = sum_of_powers(x, ord, over)
-    if in_range(sums) then
+    -- A distance between points is often 0, and a second look at a large `x` would store it.
+    local many = over and ord == 2 and x.size > CACHED
+    local sums = many and squares_without_underflow(x, over) or sum_of_powers(x, ord, over)
+    if in_range(many and ty.where(sums:eq(0), 1, sums) or sums) then
       return (root(sums, ord))
     end
   end
