@@ -137,8 +137,9 @@ ALWAYS_INLINE doubles NAME(load_doubles)(const T *from, int64_t count)
         for (int64_t r = 0; r < rows; r++, row += length) {                                \
             running total = identity;                                                      \
             for (int64_t i = 0; i < quarter; i++) {                                        \
-                const running a = row[i], b = row[i + quarter];                            \
-                const running c = row[i + 2 * quarter], d = row[i + 3 * quarter];          \
+                const running a = (running)row[i], b = (running)row[i + quarter];          \
+                const running c = (running)row[i + 2 * quarter],                           \
+                              d = (running)row[i + 3 * quarter];                           \
                 const running left = combine(a, b), right = combine(c, d);                 \
                 const running all = combine(left, right);                                  \
                 total = combine(total, all);                                               \
