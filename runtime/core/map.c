@@ -209,7 +209,8 @@ static void lay_out(void *block, const ty_tensor *x, const ty_tensor *model)
 }
 
 /* A small call needs no reader if one operand has the result's shape in row-major order, the others
- * do too or are tiles of it, and all but scalars have the kernel's dtype. Gives that one, or NULL. */
+ * do too or are tiles of it, and all but scalars have the kernel's dtype. Gives that one, or NULL.
+ */
 static const ty_tensor *direct_model(const call *c)
 {
     const ty_tensor *model = c->operands[0];

@@ -148,6 +148,35 @@ describe("grad", function()
     assert.equal(20000, grad:sum():item())
   end)
 
+  it("places the gradients of views of a large tensor", function()
+    local x = ty.random.new(1):normal({ 1, 2, 50, 60 })
+    local function f(y)
+      return y[{ 1, 2, { 3, 40, 3 }, { nil, nil, -2 } }] ^ 2,
+        y:im2col(3, { stride = 2, dilation = 2 }) ^ 3,
+        y[1][1]:diagonal():sin(),
+        y[1][2][7]:sliding_window_view(4):broadcast_to({ 2, 57, 4 })
+    end
+    assert.has_correct_gradient(f, { x }, { fast = true, order = 2 })
+    local gradient = total(function(y)
+      return (select(2, f(y)))
+    end)
+    local compiled = ty.compile(gradient)
+    compiled(x * 2)
+    assert.same(flat(gradient(x)), flat(compiled(x)))
+  end)
+
+  it("keeps derivatives apart in coroutines that take turns", function()
+    local function square(x)
+      coroutine.yield()
+      return x * x
+    end
+    local first, second = coroutine.wrap(ty.grad(square)), coroutine.wrap(ty.grad(square))
+    first(1)
+    second(2)
+    assert.same({ 2, 4 }, { first():item(), second():item() })
+    assert.is_false(require("tycho.dispatch").level)
+  end)
+
   it("stops at stop_gradient", function()
     assert.equal(
       3,

@@ -17,6 +17,9 @@ describe("the example", function()
 
   it("find_rule_bug names the element and both values", function()
     local output = output_of("find_rule_bug")
-    assert.matches("by input 1 at %[2, 1%].*analytic: %-1.75\n  numeric:  %-1\n.*gradcheck passed", output)
+    assert.matches(
+      "by input 1 at %[2, 1%].*analytic: %-1.75\n  numeric:  %-1\n.*gradcheck passed",
+      output
+    )
   end)
 end)

@@ -15,7 +15,9 @@ describe("PyTorch has the same first and second derivatives of", function()
         inputs[name] = ty.tensor(reference.inputs[name])
         source = source .. ("local %s = inputs.%s "):format(name, name)
       end
-      local f = assert(load(("local ty = ... return function(inputs) %s return %s end"):format(source, case.code)))(ty)
+      local f = assert(
+        load(("local ty = ... return function(inputs) %s return %s end"):format(source, case.code))
+      )(ty)
       local function squares(p)
         local sum = 0
         for _, grad in pairs(ty.grad(f)(p)) do
@@ -49,7 +51,8 @@ describe("an optimiser", function()
   for _, case in ipairs(reference.optimizers) do
     it("takes PyTorch's steps, in place and compiled: " .. case.code, function()
       local optimizer = assert(load("local ty = ... return " .. case.code))(ty)
-      local in_place, pure = { b = ty.tensor(reference.inputs.b) }, { b = ty.tensor(reference.inputs.b) }
+      local in_place, pure =
+        { b = ty.tensor(reference.inputs.b) }, { b = ty.tensor(reference.inputs.b) }
       local state, traces = optimizer:init(pure), 0
       local update = ty.compile(function(p, old_state)
         traces = traces + 1
@@ -78,7 +81,13 @@ describe("an optimiser", function()
   it("changes nothing if a gradient is missing", function()
     local p = { ty.ones(2), { w = ty.ones(2) } }
     local sgd = ty.SGD()
-    support.assert_fails("parameters[2].w has no gradient of its shape, [2]", sgd.step, sgd, p, { ty.ones(2) })
+    support.assert_fails(
+      "parameters[2].w has no gradient of its shape, [2]",
+      sgd.step,
+      sgd,
+      p,
+      { ty.ones(2) }
+    )
     assert.same({ 1, 1 }, support.flat(p[1]))
     support.assert_fails("parameters.a is a number", sgd.step, sgd, { a = 1 }, { a = ty.tensor(1) })
     support.assert_fails("momentum must be at least 0 and below 1", ty.SGD, { momentum = 1 })

@@ -9,7 +9,8 @@ local handles = require("tycho.handles")
 local levels = require("tycho.graph.levels")
 local native = require("tycho.native")
 local shapes = require("tycho.graph.shapes")
-local ty = require("tycho")
+
+local is_floating = shapes.is_floating
 
 ---@class tycho
 local M = {}
@@ -52,10 +53,6 @@ local function broadcasts_to(shape, larger)
     fits = fits and (size == 1 or size == larger[#larger - back])
   end
   return fits
-end
-
-local function is_floating(value)
-  return ty.is_tensor(value) and dtypes.kind[value.dtype] == "float"
 end
 
 --- The user's rule as a function of gradients, results and inputs in one row. It gives a tensor for
@@ -105,7 +102,8 @@ local function run_backward(grads, results, op, inputs)
   end
   table.move(inputs, 1, inputs.n, 2 * count + 1, all)
   local call = { { name = op.name .. "'", forward = flat_backward(op, count) }, all }
-  local level, reads, given = levels.innermost(CUSTOM, call), Tape.reads, nil
+  local level, reads = levels.innermost(CUSTOM, call), Tape.reads
+  local given
   if level and level ~= level.recorder then
     given = { call[1].forward(unpack(all, 1, all.n)) }
     if Tape.reads ~= reads then

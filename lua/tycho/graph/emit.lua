@@ -24,7 +24,7 @@ Emitter.__index = Emitter
 function Emitter:take_register()
   local slot = table.remove(self.free)
   if not slot then
-    local owner = handles.adopt(nil)
+    local owner = handles.adopt(ffi.new("ty_tensor *"))
     handles.keep(owner)
     table.insert(self.owners, owner)
     slot = owner._slot
@@ -34,7 +34,7 @@ end
 
 function Emitter:release(slot)
   self.free[#self.free + 1] = slot
-  return (" release(h[%d]) h[%d] = nil"):format(slot, slot)
+  return (" s = h[%d] h[%d] = nil release(s)"):format(slot, slot)
 end
 
 --- An expression for the C tensor of a value or a weak scalar.
@@ -101,12 +101,9 @@ end
 
 --- Runs a tag or a custom_op on `tensors`, and leaves its results in registers.
 local function run_in_lua(node, tensors, slots)
-  local call, taken = { unpack(node.call, 1, 7) }, 0
-  local list = call[node.primitive.list]
-  if list then
-    call[node.primitive.list] = table.move(list, 1, list.n, 1, { n = list.n })
-  end
-  simplify.each_operand({ primitive = node.primitive, call = call }, function()
+  node = simplify.copy(node)
+  local call, taken = node.call, 0
+  simplify.each_operand(node, function()
     taken = taken + 1
     return tensors[taken]
   end)

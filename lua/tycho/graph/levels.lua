@@ -22,8 +22,27 @@ local M = {}
 
 local serial = 0
 
-local function close(outer, succeeded, ...)
-  dispatch.level = outer
+--- Coroutines can make levels end out of order.
+local function unlink(level)
+  local inner = dispatch.level
+  if inner == level then
+    dispatch.level = level.outer
+    return
+  end
+  while inner and inner.outer ~= level do
+    inner = inner.outer
+  end
+  if inner then
+    inner.outer = level.outer
+  end
+end
+
+local function close(level, outer, succeeded, ...)
+  if level then
+    unlink(level)
+  else
+    dispatch.level = outer
+  end
   if not succeeded then
     error((...), 0)
   end
@@ -42,7 +61,7 @@ function M.within(level, fn, ...)
     level.recorder = level.recorder or outer and outer.recorder
   end
   dispatch.level = level
-  return close(outer, pcall(fn, ...))
+  return close(level, outer, pcall(fn, ...))
 end
 
 --- The level that owns a stand-in.

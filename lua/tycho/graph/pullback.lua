@@ -12,6 +12,7 @@ local tree = require("tycho.graph.tree")
 local ty = require("tycho")
 local views = require("tycho.views")
 
+local is_floating = shapes.is_floating
 local is_tensor = ty.is_tensor
 
 ---@class tycho.Pullback
@@ -29,10 +30,6 @@ Pullback.__index = Pullback
 ---@class tycho.Output: tycho.Place
 ---@field number integer? Its node, unless it is a constant.
 
-local function is_floating(value)
-  return is_tensor(value) and dtypes.kind[value.dtype] == "float"
-end
-
 local function wrap(self, value)
   if type(value) == "number" then
     value = ty.tensor(value)
@@ -45,6 +42,10 @@ local function wrap(self, value)
   return (self.tape:input(value))
 end
 
+local function unchanged(_, value)
+  return value
+end
+
 local function run(self, f, arguments)
   for k, position in ipairs(self.argnums) do
     local value = arguments[position]
@@ -54,14 +55,10 @@ local function run(self, f, arguments)
     end
     self.wrapped[k] = tree.map(self.name, value, wrap, self)
     -- The function may change its tables, so it gets its own.
-    arguments[position] = tree.map(self.name, self.wrapped[k], Pullback.unchanged)
+    arguments[position] = tree.map(self.name, self.wrapped[k], unchanged)
   end
   self.input_count = #self.tape.nodes
   self.result, self.extra = f(unpack(arguments, 1, arguments.n))
-end
-
-function Pullback.unchanged(_, value)
-  return value
 end
 
 local function refuse_barred(self)
@@ -246,32 +243,36 @@ function Pullback:pull_scalar()
   return (by_argument(self, finish(self, gradients)))
 end
 
+--- The gradients of the inputs, by number, for a gradient of each output.
+local function pull_outputs(self, grads)
+  local gradients = {}
+  for i, output in ipairs(self:outputs()) do
+    local number = output.number
+    if number then
+      gradients[number] = gradients[number] and gradients[number] + grads[i] or grads[i]
+    end
+  end
+  return (finish(self, gradients))
+end
+
 --- The gradient for each differentiated argument, given one in the structure of the result.
 ---@param given any
 ---@param what string? What messages call that.
 ---@return any[]
 function Pullback:pull(given, what)
-  local gradients = {}
-  for _, output in ipairs(self:outputs()) do
+  local grads = {}
+  for i, output in ipairs(self:outputs()) do
     local grad, wanted = tree.at(given, output), output.value
-    local is_missing = type(grad) == "nil"
-    grad = not is_missing and args.tensor(self.name, grad)
-    if not grad or not views.same_shape(grad.shape, wanted.shape) then
+    grad = type(grad) ~= "nil" and args.tensor(self.name, grad)
+    if grad and views.same_shape(grad.shape, wanted.shape) then
+      grads[i] = grad.dtype == wanted.dtype and grad or grad:astype(wanted.dtype)
+    else
       local path = tree.path(output):gsub("^the result", what or "the gradient")
-      local found = is_missing and "nil" or errors.shape(grad.shape)
-      errors.raise(
-        "%s: %s must have shape %s, got %s",
-        self.name,
-        path,
-        errors.shape(wanted.shape),
-        found
-      )
+      local shape, found = errors.shape(wanted.shape), grad and errors.shape(grad.shape) or "nil"
+      errors.raise("%s: %s must have shape %s, got %s", self.name, path, shape, found)
     end
-    local number = output.number or 0
-    grad = grad:astype(wanted.dtype)
-    gradients[number] = number > 0 and gradients[number] and gradients[number] + grad or grad
   end
-  return (by_argument(self, finish(self, gradients)))
+  return (by_argument(self, pull_outputs(self, grads)))
 end
 
 --- The pullback of this pullback. That is linear, so its own pullback maps tangents of the arguments
@@ -279,28 +280,20 @@ end
 ---@param is_flat boolean? Makes its inputs the list of outputs, and its result the list of inputs.
 ---@return tycho.Pullback
 function Pullback:transposed(is_flat)
-  local outputs = self:outputs()
-  local function zeros(i)
-    return shapes.zeros(outputs[i].value.shape, outputs[i].value.dtype)
+  local zeros = {}
+  for i, output in ipairs(self:outputs()) do
+    zeros[i] = shapes.zeros(output.value.shape, output.value.dtype)
   end
-  if not is_flat then
-    return Pullback.new(self.name, function(grad)
-      return self:pull(grad)
-    end, { 1 }, { n = 1, self:like_result(zeros) })
+  local function flat(grads)
+    return table.move(pull_outputs(self, grads), 1, self.input_count, 1, {})
   end
-  local list = {}
-  for i = 1, #outputs do
-    list[i] = zeros(i)
+  local function nested(grad)
+    return self:pull(grad)
   end
-  return Pullback.new(self.name, function(grads)
-    local gradients = {}
-    for i, output in ipairs(outputs) do
-      local number = output.number or 0
-      gradients[number] = number > 0 and gradients[number] and gradients[number] + grads[i]
-        or grads[i]
-    end
-    return table.move(finish(self, gradients), 1, self.input_count, 1, {})
-  end, { 1 }, { n = 1, list })
+  local argument = is_flat and zeros or self:like_result(function(i)
+    return zeros[i]
+  end)
+  return Pullback.new(self.name, is_flat and flat or nested, { 1 }, { n = 1, argument })
 end
 
 return Pullback

@@ -67,6 +67,7 @@ local function new_value(self, example)
   return value
 end
 
+---@return any
 local function stand_in(self, value, example)
   local x = dispatch.Traced(self.serial, value.id)
   self.examples[x] = example

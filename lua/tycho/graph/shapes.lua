@@ -15,6 +15,13 @@ for k = 1, C.TY_MAX_DIMS do
   NOWHERE[k] = -1
 end
 
+--- Whether a value is a tensor that can have a gradient.
+---@param value any
+---@return boolean
+function M.is_floating(value)
+  return ty.is_tensor(value) and dtypes.kind[value.dtype] == "float"
+end
+
 --- A read-only tensor of zeros that takes no memory.
 ---@param shape integer[]
 ---@param dtype tycho.Dtype
@@ -73,27 +80,6 @@ function M.fit(grad, x)
     grad = sum_to(grad, x.shape)
   end
   return is_converted and native.cast(grad, dtype) or grad
-end
-
---- The gradient of `x`, given those of views that cover parts of it. One scatter places them all, so
---- a loop over the elements of `x` takes linear time.
----@param patches { grad: tycho.Tensor, shape: integer[], axes: integer[], steps: integer[]?, starts: integer[]? }[]
----@param x tycho.Tensor
----@return tycho.Tensor
-function M.assemble(patches, x)
-  local shape, size, places, grads = x.shape, x.size, {}, {}
-  local numbered = ty.arange(size):reshape(shape)
-  for i, p in ipairs(patches) do
-    places[i], grads[i] =
-      native.view(numbered, #p.shape, p.shape, p.axes, p.steps, p.starts), p.grad
-    if #patches > 1 then
-      places[i], grads[i] = views.flat(places[i]), views.flat(grads[i])
-    end
-  end
-  local place = #patches > 1 and native.concatenate(#places, places, 0) or places[1]
-  local grad = #patches > 1 and native.concatenate(#grads, grads, 0) or grads[1]
-  local zeros = M.zeros({ size }, x.dtype)
-  return (native.scatter("grad", zeros, 0, 1, { place }, C.TY_ACCUMULATE, grad):reshape(shape))
 end
 
 --- A list of its own with `n` entries of a list or an FFI array, or nil for nil.

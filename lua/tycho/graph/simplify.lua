@@ -25,6 +25,18 @@ function M.each_operand(node, fn, state)
   end
 end
 
+--- A node whose operands can be replaced without changing the original's.
+---@param original tycho.GraphNode
+---@return tycho.GraphNode
+function M.copy(original)
+  local primitive, call = original.primitive, { unpack(original.call, 1, 7) }
+  local list = call[primitive.list]
+  if list then
+    call[primitive.list] = table.move(list, 1, list.n or #list, 1, { n = list.n })
+  end
+  return { primitive = primitive, call = call, results = original.results }
+end
+
 local function spell(argument)
   if is_value(argument) then
     return "#" .. argument.id
@@ -58,6 +70,7 @@ end
 --- The operand that a node's result merely repeats, if there is one.
 local function repeated_operand(node)
   local name, call, result = node.primitive.name, node.call, node.results[1]
+  ---@type any
   local x = (name == "cast" or name == "reshape" or name == "view" and is_identity_view(call))
       and call[1]
     or name == "map" and call[1] == C.TY_MUL and rawequal(call[3], 1) and call[2]
@@ -82,15 +95,9 @@ end
 function M.run(recorded, outputs, is_watched)
   local replacements, seen, kept, live = {}, {}, {}, {}
   for _, original in ipairs(recorded) do
-    local primitive, results = original.primitive, original.results
-    local node =
-      { primitive = primitive, call = { unpack(original.call, 1, 7) }, results = results }
-    if primitive.list then
-      local list = node.call[primitive.list]
-      node.call[primitive.list] = table.move(list, 1, list.n or #list, 1, { n = list.n })
-    end
+    local node, primitive, results = M.copy(original), original.primitive, original.results
     M.each_operand(node, replacement, replacements)
-    local key = primitive.parameters and key_of(node) or false
+    local key = primitive.parameters and key_of(node) or false ---@type any
     local same = seen[key] or { repeated_operand(node) or nil }
     if primitive.name == "tag" then
       same, live[original] = { node.call[1] }, is_watched(node)
@@ -99,7 +106,8 @@ function M.run(recorded, outputs, is_watched)
       replacements[results[i]] = value
     end
     if #same == 0 or live[original] then
-      kept[#kept + 1], seen[key] = node, key and results or nil
+      kept[#kept + 1] = node
+      seen[key] = key and results or nil
     end
   end
 

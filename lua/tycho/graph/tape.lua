@@ -2,7 +2,6 @@
 --- real values, and afterwards applies the rules from last to first. Rules are ordinary operations,
 --- so outer levels see them as they saw the function.
 local dispatch = require("tycho.dispatch")
-local dtypes = require("tycho.dtypes")
 local errors = require("tycho.errors")
 local handles = require("tycho.handles")
 local levels = require("tycho.graph.levels")
@@ -10,12 +9,14 @@ local native = require("tycho.native")
 local rules = require("tycho.graph.rules")
 local shapes = require("tycho.graph.shapes")
 
+local is_floating = shapes.is_floating
 local Traced, is_traced, is_tensor = dispatch.Traced, dispatch.is_traced, handles.is_tensor
 
 --- A value that depends on the inputs. Its list part holds three entries for each operand that does
 --- too: that operand's node number, its position in the call, and its index in a list or false.
 ---@class tycho.TapeNode
 ---@field value any The result, or the list of them. Each of several also has a node of its own.
+---@field part integer? Which of several results it is.
 ---@field call any[]|false
 ---@field rule tycho.Rule|false
 ---@field pins any[]|false The tensors that the rule reads, each followed by its revision.
@@ -57,6 +58,7 @@ function Tape:number_of(x)
   return is_traced(x) and x._level == self.serial and x._index or nil
 end
 
+---@return any
 local function add(self, node)
   local number = #self.nodes + 1
   self.nodes[number] = node
@@ -134,10 +136,6 @@ local function detach(_, x)
   return (levels.detach(x))
 end
 
-local function is_floating(x)
-  return dtypes.kind[x.dtype] == "float"
-end
-
 --- Gives each floating result of a call with several a node that hands its gradient to the call's.
 local function add_results(self, node, results)
   node.value = results
@@ -209,10 +207,7 @@ end
 ---@param outputs table<integer, any> By node number.
 ---@return integer?, string?
 function Tape:find_barred(count, outputs)
-  if not self.barriers then
-    return nil
-  end
-  local reached, barred = {}, self.barriers
+  local reached, barred = {}, self.barriers or {}
   for number = #self.nodes, 1, -1 do
     local node = self.nodes[number]
     reached[number] = reached[number] or outputs[number]
@@ -275,7 +270,11 @@ function Tape:backward(gradients)
   for number = #nodes, 1, -1 do
     local node = nodes[number]
     if patches[number] then
-      accumulate(gradients, number, shapes.assemble(patches[number], node.value))
+      accumulate(
+        gradients,
+        number,
+        require("tycho.graph.patches").assemble(patches[number], node.value)
+      )
       patches[number] = nil
     end
     local grad = gradients[number]

@@ -8,7 +8,7 @@ HIDDEN = "(x @ p['w1'] + p['b1'])"
 CLASSIFIER = (
     "local scores = (x:matmul(p.w1) + p.b1):relu():matmul(p.w2) + p.b2\n"
     "return -scores:log_softmax():take_per_row(y):mean()",
-    f"torch.nn.functional.cross_entropy(torch.addmm(p['b2'], "
+    "torch.nn.functional.cross_entropy(torch.addmm(p['b2'], "
     "torch.addmm(p['b1'], x, p['w1']).relu(), p['w2']), y)",
     f"-jnp.take_along_axis(jax.nn.log_softmax(jax.nn.relu{HIDDEN} @ p['w2'] + p['b2']), "
     "y[:, None], 1).mean()",

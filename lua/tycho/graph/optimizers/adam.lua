@@ -1,5 +1,5 @@
 --- Adam (Kingma and Ba, 2015).
-local Optimizer = require("tycho.graph.optimizer")
+local Optimizer = require("tycho.graph.optimizers.optimizer")
 local args = require("tycho.args")
 local ty = require("tycho")
 

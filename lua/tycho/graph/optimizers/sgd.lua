@@ -1,5 +1,5 @@
 --- Stochastic gradient descent with momentum.
-local Optimizer = require("tycho.graph.optimizer")
+local Optimizer = require("tycho.graph.optimizers.optimizer")
 local args = require("tycho.args")
 local ty = require("tycho")
 

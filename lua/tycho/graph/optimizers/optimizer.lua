@@ -10,6 +10,7 @@ local views = require("tycho.views")
 ---@class tycho.Optimizer
 ---@field name string
 ---@field lr number|tycho.Tensor
+---@field [string] any
 ---@field state table? What `step` keeps between calls.
 ---@field start fun(self, parameter: tycho.Tensor): table<string, tycho.Tensor> One parameter's state.
 ---@field advance fun(self, parameter, grad, state): tycho.Tensor, table<string, tycho.Tensor>
@@ -58,7 +59,9 @@ local function each(self, fn, parameters, grads, state, path)
       path[#path] = nil
     end
     return setmetatable(updated, debug.getmetatable(parameters)), states
-  elseif not ty.is_tensor(parameters) and not (type(parameters) == "number" and ty.is_tensor(grads)) then
+  elseif
+    not ty.is_tensor(parameters) and not (type(parameters) == "number" and ty.is_tensor(grads))
+  then
     return parameters
   end
   local problem = type(parameters) == "number" and "is a number; make it a tensor to optimise it"
@@ -111,7 +114,7 @@ end
 ---@param grads any In the same structure.
 ---@param state table From `init` or the last `update`.
 ---@return any parameters
----@return table state
+---@return any state
 function Optimizer:update(parameters, grads, state)
   if type(state) ~= "table" then
     errors.raise("%s: update needs the state from init, got %s", self.name, errors.show(state))

@@ -32,13 +32,13 @@ function M.steps(magnitude)
   return steps
 end
 
---- Whether a central difference confirms `analytic`, even if rounding did its worst.
+--- Whether a central difference confirms `analytic`. Its possible rounding error counts against it,
+--- unless that is `negligible`.
 ---@return boolean
-function M.confirms(analytic, above, below, step, rtol, atol)
-  local numeric = (above - below) / (2 * step)
-  local noise = above == below and analytic == 0 and 0
-    or ROUNDING * (abs(above) + abs(below)) / step
-  return abs(analytic - numeric) + noise <= atol + rtol * abs(numeric) and abs(numeric) < huge
+function M.confirms(analytic, above, below, step, rtol, atol, negligible)
+  local numeric, noise = (above - below) / (2 * step), ROUNDING * (abs(above) + abs(below)) / step
+  local allowed = atol + rtol * abs(numeric) + (noise < negligible and noise or -noise)
+  return abs(analytic - numeric) <= allowed and allowed < huge
 end
 
 local function is_finite(x)
@@ -101,7 +101,7 @@ function M.judge(analytic, samples, j, centre, rtol, atol)
     and (samples[best].above[j] - samples[best].below[j]) / (2 * samples[best].step)
   for _, sample in ipairs(samples) do
     local above, below = sample.above[j], sample.below[j]
-    if above ~= below and M.confirms(analytic, above, below, sample.step, rtol, atol) then
+    if above ~= below and M.confirms(analytic, above, below, sample.step, rtol, atol, 0) then
       return "agrees", analytic
     end
   end

@@ -1,0 +1,62 @@
+--- Compares a function's derivatives with finite differences.
+local Check = require("tycho.graph.gradcheck.check")
+local Report = require("tycho.graph.gradcheck.report")
+local args = require("tycho.args")
+local errors = require("tycho.errors")
+local functions = require("tycho.graph.functions")
+local problems = require("tycho.graph.gradcheck.problems")
+local ty = require("tycho")
+
+---@class tycho
+local M = {}
+
+local OPTIONS = args.allow("order", "fast", "rtol", "atol", "seed")
+
+---@class tycho.GradcheckOptions
+---@field order integer? Checks derivatives up to this order; 1 by default.
+---@field fast boolean? Checks one random projection for each input, not the whole Jacobian.
+---@field rtol number? 1e-5 by default.
+---@field atol number? 1e-12 by default. The error of the differences is allowed for besides.
+---@field seed integer? For projections and higher orders.
+
+local function tolerance(what, value, default)
+  value = args.number("gradcheck", what, value, default)
+  return value >= 0 and value
+    or errors.raise("gradcheck: %s must be at least 0, got %s", what, value)
+end
+
+--- Checks the derivatives of `f` against finite differences, on float64 copies of the floating
+--- tensors and numbers in `inputs`, its list of arguments. At a kink, any slope between the two sides'
+--- passes. The report prints the worst input and element, and both values.
+---
+---     local ok, report = ty.gradcheck(ty.cube, { ty.tensor({ 1, 2, 3 }) }, { order = 2 })
+---@param f function
+---@param inputs any[]
+---@param opts tycho.GradcheckOptions?
+---@return boolean ok
+---@return tycho.GradcheckReport report
+function M.gradcheck(f, inputs, opts)
+  local name = "gradcheck"
+  opts = args.options(name, opts, OPTIONS)
+  local orders = args.integer(name, "order", opts.order, 1, 1)
+  local fast = args.boolean(name, "fast", opts.fast)
+  local rtol, atol = tolerance("rtol", opts.rtol, 1e-5), tolerance("atol", opts.atol, 1e-12)
+  local seed = args.integer(name, "seed", opts.seed, 0)
+  local rng = (fast or orders > 1) and ty.random.new(seed)
+  local problem, report = problems.new(functions.check(name, f), inputs), Report.new(fast)
+  for order = 1, orders do
+    problem, report.order = order > 1 and problems.next_order(problem, rng) or problem, order
+    local check = Check.new(problem, report, rtol, atol)
+    if fast then
+      check:random_projections(rng)
+    else
+      check:whole_jacobian()
+    end
+    if not report.ok then
+      break
+    end
+  end
+  return report.ok, report
+end
+
+return M
