@@ -30,6 +30,13 @@ describe("histogram", function()
     math.randomseed(11)
   end)
 
+  it("rounds its edges as NumPy does, also once their loop is compiled", function()
+    for _ = 1, 200 do
+      local _, edges = ty.histogram({ -10, 10 }, { bins = 7 })
+      assert.equal(-1.4285714285714288, edges[4])
+    end
+  end)
+
   it("puts 0..99 in a bin each", function()
     local counts, edges = ty.histogram(ty.arange(100), { bins = 100, range = { 0, 100 } })
     assert.same(ty.ones({ 100 }):totable(), counts:totable())

@@ -119,7 +119,8 @@ for exponent in 0, 1, 2, 3, 4, 5, 0.5, 1.5, -1, -2:
 case("2 ^ a", "2 ** a", dtypes=NUMBERS, shapes=[(67,)], values=positive, ulp=ROUNDED)
 case("a:lt(300)", "a < 300", shapes=[(67,)], values=extreme)
 case("a:ge(-1)", "a >= -1", shapes=[(67,)], values=extreme)
-case("a:copysign(-0.0)", "np.copysign(a, -0.0)", dtypes=FLOATS, shapes=[(67,)])
+# On Arm, older LuaJIT reads the literal -0.0 as 0.
+case("a:copysign(-1 / math.huge)", "np.copysign(a, -0.0)", dtypes=FLOATS, shapes=[(67,)])
 case("ty.add(a, b, { out = a })", "np.add(a, b, out=a)", mixed=True, shapes=PLAIN)
 
 # Comparisons and logic
