@@ -7,6 +7,7 @@ local cells_of = require("tycho.stats.cells")
 local channels = require("tycho.stats.channels")
 local dtypes = require("tycho.dtypes")
 local errors = require("tycho.errors")
+local handles = require("tycho.handles")
 local tally = require("tycho.binning.tally")
 local ty = require("tycho")
 local views = require("tycho.views")
@@ -17,6 +18,7 @@ local batch, raise, show = accumulator.batch, errors.raise, errors.show
 local M = {}
 
 local UPDATE = "Histogram:update"
+local NONE = {}
 local MOST_AXES, MOST_CELLS = 15, 2 ^ 31 - 1
 
 ---@class tycho.Histogram: tycho.Accumulator
@@ -111,10 +113,12 @@ function Histogram:update(...)
   local opts = args.options(UPDATE, given[#axes + 1], UPDATE_OPTIONS)
   local weights, values = weights_and_values(self, opts)
   local x, edges = given[1], axes[1].edges ---@type tycho.Tensor, tycho.Tensor?
+  local start = handles.now()
   if #axes > 1 then
     x, edges = cells_of.locate(axes, given), nil
   end
   accumulator.commit(self, cells_of.add_points(state, x, edges, weights, values))
+  handles.free_since(start, NONE) -- the next batch then finds these buffers still in the cache
   return self
 end
 
