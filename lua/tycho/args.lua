@@ -187,6 +187,43 @@ function M.number(name, what, value, default)
     or raise("%s: %s must be a number, got %s", name, what, show(value))
 end
 
+--- A number that is neither NaN nor infinite.
+---@param name string
+---@param what string
+---@param value any
+---@param default number?
+---@return number
+function M.finite(name, what, value, default)
+  value = M.number(name, what, value, default)
+  if value - value ~= 0 then
+    raise("%s: %s must be finite, got %s", name, what, value)
+  end
+  return value
+end
+
+--- A number that is neither NaN nor negative.
+---@param name string
+---@param what string
+---@param value any
+---@param default number?
+---@return number
+function M.tolerance(name, what, value, default)
+  value = M.number(name, what, value, default)
+  if value < 0 or value ~= value then
+    raise("%s: %s must be at least 0, got %s", name, what, value)
+  end
+  return value
+end
+
+--- Refuses an argument after the last, where other libraries give that place a meaning.
+---@param name string
+---@param surplus any
+function M.no_more(name, surplus)
+  if type(surplus) ~= "nil" then
+    raise("%s: %s is one argument too many", name, show(surplus))
+  end
+end
+
 --- A whole number of at most 2^53 in magnitude.
 ---@param name string
 ---@param what string

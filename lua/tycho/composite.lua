@@ -1,7 +1,6 @@
 --- Elementwise functions that are composed of primitives, and so fuse into one pass.
 local args = require("tycho.args")
 local dtypes = require("tycho.dtypes")
-local errors = require("tycho.errors")
 local precision = require("tycho.precision")
 local primitive = require("tycho.primitive")
 local ty = require("tycho")
@@ -232,18 +231,10 @@ end
 
 local CLOSE_OPTIONS = args.allow("rtol", "atol", "equal_nan")
 
-local function tolerance(name, what, value, default)
-  value = args.number(name, what, value, default)
-  if value < 0 or value ~= value then
-    errors.raise("%s: %s must be at least 0, got %s", name, what, value)
-  end
-  return value
-end
-
 local function close(name, a, b, opts)
   a, b, opts = args.operand(name, a), args.operand(name, b), args.options(name, opts, CLOSE_OPTIONS)
-  local rtol = tolerance(name, "rtol", opts.rtol, 1e-5)
-  local atol = tolerance(name, "atol", opts.atol, 1e-8)
+  local rtol = args.tolerance(name, "rtol", opts.rtol, 1e-5)
+  local atol = args.tolerance(name, "atol", opts.atol, 1e-8)
   -- Integers would wrap in the difference.
   b = type(b) == "cdata" and args.is_scalar(b) and tonumber(b) or b
   if ty.is_tensor(b) and not LARGEST[b.dtype] then

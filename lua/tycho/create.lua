@@ -171,14 +171,6 @@ local function checked_length(name, length)
   return length
 end
 
-local function finite(name, what, value, default)
-  value = args.number(name, what, value, default)
-  if value - value ~= 0 then
-    errors.raise("%s: %s must be finite, got %s", name, what, value)
-  end
-  return value
-end
-
 --- Numbers from `start` (0 if left out) up to but not including `stop`. They are int64 if all the
 --- arguments are whole, otherwise float64. A dtype may follow the last number.
 ---
@@ -198,8 +190,8 @@ function M.arange(start, stop, step, dtype)
   if type(stop) == "nil" then
     start, stop = 0, start
   end
-  local from, to = finite("arange", "start", start), finite("arange", "stop", stop)
-  local by = finite("arange", "step", step, 1)
+  local from, to = args.finite("arange", "start", start), args.finite("arange", "stop", stop)
+  local by = args.finite("arange", "step", step, 1)
   if by == 0 then
     errors.raise("arange: step must not be 0")
   end
@@ -226,7 +218,7 @@ local LINSPACE_OPTIONS = args.allow("endpoint", "dtype")
 ---@return tycho.Tensor
 function M.linspace(start, stop, num, opts)
   opts = args.options("linspace", opts, LINSPACE_OPTIONS)
-  start, stop = finite("linspace", "start", start), finite("linspace", "stop", stop)
+  start, stop = args.finite("linspace", "start", start), args.finite("linspace", "stop", stop)
   num = checked_length("linspace", args.integer("linspace", "num", num, 50, 0))
   local endpoint = args.boolean("linspace", "endpoint", opts.endpoint, true)
   local dtype = dtype_argument("linspace", opts.dtype, "float64")

@@ -64,7 +64,8 @@ M.nancumprod = scan("nancumprod", c.enums.TY_PROD, 1, true)
 
 --- What `prepend` or `append` adds to `x`.
 local function extension(what, value, x, axis)
-  value = args.tensor("diff", value)
+  local is_whole = type(value) == "number" and value % 1 == 0 and math.abs(value) < 2 ^ 63
+  value = is_whole and ty.tensor(value, "int64") or args.tensor("diff", value)
   if value.ndim == 0 then
     return slice_of(value, x, axis)
   end

@@ -133,7 +133,7 @@ local function covariance(name, x, y, opts)
   end
   opts = args.options(name, opts, COVARIANCE_OPTIONS)
   local rowvar = args.boolean(name, "rowvar", opts.rowvar, true)
-  local ddof = args.number(name, "ddof", opts.ddof, 1)
+  local ddof = args.finite(name, "ddof", opts.ddof, 1)
   x = variables(name, x, rowvar)
   local n = x.shape[2]
   if type(y) ~= "nil" then

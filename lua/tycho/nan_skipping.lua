@@ -18,7 +18,7 @@ local function skipping(name, formula, ...)
   return function(x, opts)
     x, opts = args.tensor(name, x), args.options(name, opts, allowed)
     local along = { axis = opts.axis, keepdims = opts.keepdims }
-    local ddof = args.number(name, "ddof", opts.ddof, 0)
+    local ddof = args.finite(name, "ddof", opts.ddof, 0)
     local dtype = dtypes.name[args.dtype(name, opts.dtype, x.dtype)]
     if dtypes.kind[x.dtype] ~= "float" then
       return (ty[plain](x, opts))

@@ -114,8 +114,10 @@ end
 ---     ty.dot({ 1, 2, 3 }, { 4, 5, 6 })
 ---@param a tycho.Value
 ---@param b tycho.Value
+---@param surplus nil A further argument is an error.
 ---@return tycho.Tensor
-function M.dot(a, b)
+function M.dot(a, b, surplus)
+  args.no_more("dot", surplus)
   a, b = args.operand("dot", a), args.operand("dot", b)
   if not (ty.is_tensor(a) and ty.is_tensor(b)) or a.ndim == 0 or b.ndim == 0 then
     return (ty.mul(a, b))

@@ -171,6 +171,7 @@ end
 ---@return integer, tycho.Tensor?
 local function population(name, source, axis)
   if not varies(source) then
+    args.axis(name, axis, 1, 1)
     return args.integer(name, "the count", source, nil, 0)
   end
   source = args.tensor(name, source)

@@ -70,8 +70,10 @@ end
 ---     ty.arange(2):tile({ 2, 2 }) -- two rows of 0, 1, 0, 1
 ---@param x tycho.Value
 ---@param counts integer|integer[]
+---@param surplus nil A further argument is an error.
 ---@return tycho.Tensor
-function M.tile(x, counts)
+function M.tile(x, counts, surplus)
+  args.no_more("tile", surplus)
   x, counts = args.tensor("tile", x), args.integers("tile", "a count", counts, 0)
   while #counts < x.ndim do
     table.insert(counts, 1, 1)

@@ -24,7 +24,9 @@ local M = {}
 local function reduction(name, ...)
   local code = c.enums["TY_" .. name:upper()]
   local allowed = args.allow("axis", "keepdims", "out", ...)
-  return function(x, opts)
+  ---@diagnostic disable-next-line: redundant-parameter
+  return function(x, opts, surplus)
+    args.no_more(name, surplus)
     x, opts = args.tensor(name, x), args.options(name, opts, allowed)
     local dtype = opts.dtype and args.dtype(name, opts.dtype)
     local result = native.reduce(

@@ -157,8 +157,10 @@ end
 ---
 ---     ty.eye(2):flatten()
 ---@param x tycho.Value
+---@param surplus nil A further argument is an error.
 ---@return tycho.Tensor
-function M.flatten(x)
+function M.flatten(x, surplus)
+  args.no_more("flatten", surplus)
   return (views.flat(native.copy(args.tensor("flatten", x))))
 end
 

@@ -184,7 +184,9 @@ local function significant(name, a, s, rtol)
     -- Rounding errors stop growing with the side long before they could swamp a float32.
     local side = math.max(shape[#shape], shape[#shape - 1])
     rtol = s.dtype == "float64" and side * 2 ^ -52 or math.min(side, 256) * 2 ^ -23
-  elseif type(rtol) ~= "number" then
+  elseif type(rtol) == "number" then
+    args.tolerance(name, "the tolerance", rtol)
+  else
     rtol = args.tensor(name, rtol):expand_dims({ axis = -1 })
   end
   return s:gt(s.size == 0 and s or s:max({ axis = -1, keepdims = true }) * rtol)

@@ -77,7 +77,9 @@ local function vector_norm(name, given, ord, axis, keepdims)
   local over = (axis or keepdims) and { axis = args.axes(name, axis, x.ndim), keepdims = keepdims }
     or nil
   local result
-  if ord == math.huge then
+  if ord ~= ord then
+    errors.raise("%s: ord must not be NaN", name)
+  elseif ord == math.huge then
     result = largest(x:abs(), over)
   elseif ord == -math.huge then
     result = x:abs():min(over)
