@@ -244,7 +244,8 @@ void ty_fold_block(ty_context *context, void *results, const void *block, ty_fol
                       .merge = kernels->folds[wide][fold],
                       .input_bytes = ty_dtype_bytes(dtype),
                       .result_bytes = ty_dtype_bytes(wide),
-                      .results = results};
+                      .results = results,
+                      .tiles = 1};
     if (shape.inner == 1) {
         pass.fold.rows(results, block, shape.outer, shape.length, NULL);
         return;

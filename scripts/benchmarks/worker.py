@@ -66,7 +66,9 @@ def prepare(peer, imports, request):
     statements, expression = request["statements"], request["expression"]
     function = define(scope, names, f"{statements}\nreturn {expression}")
     if peer == "jax":
-        function = scope["jitted"] = scope["jax"].jit(function)
+        # Code that calls jit itself is timing the compiler.
+        function = function if "jax.jit(" in expression else scope["jax"].jit(function)
+        scope["jitted"] = function
     result = function(*arguments)
     if peer == "jax":
         statements, call = "", f"jitted({', '.join(names)})"

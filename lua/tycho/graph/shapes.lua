@@ -4,7 +4,6 @@ local dtypes = require("tycho.dtypes")
 local levels = require("tycho.graph.levels")
 local native = require("tycho.native")
 local ty = require("tycho")
-local views = require("tycho.views")
 
 local C = c.enums
 

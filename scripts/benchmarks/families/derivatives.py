@@ -88,7 +88,7 @@ add_step(large_steps, LARGE[0] + " compiled", *LARGE[1:], compiled=True)
 add_step(large_steps, LARGE[0] + " uncompiled", *LARGE[1:], compiled=False)
 
 # Tycho's time, which must stay under 10 ms, covers tracing, compiling and the first result. JAX
-# compiles a new function in each call too. It runs beside NumPy, whose code is not jitted whole.
+# compiles a new function in each call too.
 compiling = Family("compile time", target=1)
 for name, inputs, model in [*SMALL, LARGE]:
     names, setup = setups(inputs, model)
@@ -97,8 +97,8 @@ for name, inputs, model in [*SMALL, LARGE]:
         name,
         inputs,
         lua="ty.compile(ty.value_and_grad(loss))(p, x, y)",
-        numpy=f"jax.jit(jax.value_and_grad(lambda *a: loss(*a)))(dict({table}), x, y)",
-        setup=dict(lua=setup["lua"], numpy="import jax, jax.numpy as jnp\n" + setup["jax"]),
+        jax=f"jax.jit(jax.value_and_grad(lambda *a: loss(*a)))(dict({table}), x, y)",
+        setup=setup,
         check=close(1e-3),
     )
 

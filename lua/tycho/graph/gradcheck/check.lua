@@ -53,10 +53,16 @@ function Check:evaluate(i, x, array)
   self.point[i] = x
   local outputs = self.problem.f(self.point)
   self.point[i] = self.problem.inputs[i]
-  if total_size(outputs) ~= self.size then
+  local is_single = #outputs == 1
+  if (is_single and outputs[1].size or total_size(outputs)) ~= self.size then
     errors.raise("gradcheck: the size of the result changes with %s", self.problem.input_labels[i])
   end
-  return (read_all(outputs, array or doubles(self.size)))
+  array = array or doubles(self.size)
+  if is_single then -- without a loop, this compiles into its caller
+    native.read(array, FLOAT64, outputs[1])
+    return array
+  end
+  return (read_all(outputs, array))
 end
 
 --- Input i as an array, and a function that evaluates with one element of that moved.

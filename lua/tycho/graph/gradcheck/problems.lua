@@ -22,12 +22,13 @@ local M = {}
 function M.new(f, inputs)
   local arguments = type(inputs) == "table" and inputs or { inputs }
   local count, list, labels, numbers = table.maxn(arguments), {}, {}, {}
-  local marked = {}
+  local marked, is_flat = {}, true
   for i = 1, count do
     marked[i] = tree.map("gradcheck", arguments[i], function(_, value)
       local is_input = type(value) == "number" or is_floating(value)
       return is_input and ty.tensor(value, "float64") or value
     end)
+    is_flat = is_flat and is_floating(marked[i])
     for _, place in ipairs(tree.places("gradcheck", marked[i], "input " .. i)) do
       if is_floating(place.value) then
         list[#list + 1], labels[#list + 1], numbers[place.value] =
@@ -45,8 +46,8 @@ function M.new(f, inputs)
     return numbers[value] and values[numbers[value]] or value
   end
   function problem.f(values)
-    local given = {}
-    for i = 1, count do
+    local given = is_flat and values or {}
+    for i = 1, is_flat and 0 or count do
       given[i] = tree.map("gradcheck", marked[i], substitute, values)
     end
     local results = { f(unpack(given, 1, count)) }
