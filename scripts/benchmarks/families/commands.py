@@ -25,7 +25,7 @@ with safe_open(sys.argv[1], "numpy") as file:
 """
 
 # Where those figures stand among the numbers of a JSON record, counted from its end.
-POSITIONS = [-15, -14, -13, -12, -11, -9, -7, -5, -2, -1]
+POSITIONS = [-16, -15, -14, -13, -12, -10, -8, -6, -2, -1]
 
 
 @file_format(".safetensors")
