@@ -1,6 +1,7 @@
 --- tycho calibrate: quantisation parameters for each tensor, and the error that they cause. One pass
 --- chooses the parameters, and a second measures the error on the values themselves.
 local Extent = require("tycho.command.extent")
+local accumulator = require("tycho.stats.accumulator")
 local command = require("tycho.command")
 local options = require("tycho.command.options")
 local output = require("tycho.command.output")
@@ -8,13 +9,18 @@ local sheet = require("tycho.command.sheet")
 local spell = require("tycho.command.spell")
 local ty = require("tycho")
 
-local function observe()
+local MOST_OBSERVERS_READY = 128
+
+local function observe(input)
   return {
     observer = ty.HistogramObserver(),
     moments = ty.Moments(),
     update = function(self, x)
       self.observer:update(x)
       self.moments:update(x)
+      if input.side_by_side > MOST_OBSERVERS_READY then
+        accumulator.rest(self.observer)
+      end
     end,
   }
 end
@@ -33,6 +39,7 @@ local function choose(seen, entry, opts)
       percentile = opts.percentile,
     })
   end
+  accumulator.rest(seen.observer)
   return record
 end
 
@@ -56,7 +63,9 @@ end
 
 local function study(input, opts)
   local entries, records, measurable = input:readable(true), {}, {}
-  local chosen = input:scan(entries, observe, function(seen, entry)
+  local chosen = input:scan(entries, function()
+    return observe(input)
+  end, function(seen, entry)
     return choose(seen, entry, opts)
   end)
   for i, entry in ipairs(entries) do

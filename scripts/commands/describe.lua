@@ -132,8 +132,16 @@ local function tally(title, key, style, spare)
   return { title, cell, spare = spare }
 end
 
+--- Bins differ a little in width, so the bars show density.
 local function sparkline(record)
-  return record.histogram and ty.plot.sparkline(record.histogram.counts), "bar"
+  if record.histogram then
+    local edges, heights = record.histogram.edges, {}
+    for i, count in ipairs(record.histogram.counts) do
+      local share = (edges[i + 1] / 2 - edges[i] / 2) / (edges[#edges] / 2 - edges[1] / 2)
+      heights[i] = share > 0 and count / share or count
+    end
+    return ty.plot.sparkline(heights), "bar"
+  end
 end
 
 local function most_common(record)

@@ -37,8 +37,8 @@ Numbers.__index = Numbers
 
 function Numbers.new(record, side_by_side, opts)
   local self = { record = record, opts = opts, errors = ty.Moments(), unequal = 0 }
-  self.a, self.b =
-    Distribution.new(side_by_side, math.huge), Distribution.new(side_by_side, math.huge)
+  self.a = Distribution.new(side_by_side, record.size)
+  self.b = Distribution.new(side_by_side, record.size)
   return setmetatable(self, Numbers)
 end
 
@@ -88,6 +88,8 @@ function Numbers:finish()
   end
   record.drift = record.status == "same" and { ks = 0, psi = 0, kl = 0, wasserstein = 0 }
     or drift(self.a, self.b)
+  self.a:free()
+  self.b:free()
 end
 
 local Texts = {}
@@ -165,10 +167,18 @@ local function match(a, b)
   return records, matches
 end
 
-local function figure(title, spare, find, mark)
+local function figure(title, spare, find)
   local function cell(record)
     local value = record.status ~= "same" and find(record)
-    return value and (value == value and mark or "") .. spell.number(value, 3) or nil
+    return value and spell.number(value, 3) or nil
+  end
+  return { title, cell, spare = spare }
+end
+
+local function estimate(title, spare, key)
+  local function cell(record)
+    local value = record.status ~= "same" and record.drift and record.drift[key]
+    return value and value == value and ("~%.3f"):format(value) or nil
   end
   return { title, cell, spare = spare }
 end
@@ -214,8 +224,8 @@ local COLUMNS = {
   figure("RMS error", 5, function(record) return record.rmse end),
   figure("relative", nil, function(record) return record.relative_error end),
   figure("mean shift", 4, function(record) return record.a and record.a.mean and record.b.mean - record.a.mean end),
-  figure("KS", 1, function(record) return record.drift and record.drift.ks end, "~"),
-  figure("PSI", 3, function(record) return record.drift and record.drift.psi end, "~"),
+  estimate("KS", 1, "ks"),
+  estimate("PSI", 3, "psi"),
   change_of("NaN", "nan", spell.count),
   change_of("inf", "infinite", spell.count),
   change_of("dtype", "dtype", spell.text, 6),

@@ -168,6 +168,26 @@ describe("every command", function()
     assert.not_matches("[\r\27]", folder.output(slow))
   end)
 
+  it("reads a table of a thousand columns as it reads one of them", function()
+    local random, columns = ty.random.new(6), {}
+    for i = 1, 1000 do
+      columns["c" .. i] = random:integers({ 2200 }, { low = 0, high = 100 })
+    end
+    folder.save("wide.csv", columns)
+    local x = columns.c777
+    local described = folder.json("tycho --memory-limit 80 describe < wide.csv").c777
+    assert.near(x:mean():item(), described.mean, 1e-12)
+    assert.same({ 2200, x:median():item() }, { described.size, described.quantiles[2].value })
+    folder.output("tycho bucketize wide.csv --boundaries 50 --ids > ids.csv")
+    assert.same(x:bucketize({ 50 }):totable(), ty.load(folder.path("ids.csv")).c777:totable())
+    x[-1] = -1
+    folder.save("other.csv", columns)
+    assert.matches(
+      "1 different, 999 same\n.*\nc777 +differs +1 ",
+      folder.output("tycho diff wide.csv other.csv", 1)
+    )
+  end)
+
   it("streams a file that is larger than its memory", function()
     folder.save("x.npy", ty.ones({ 1 }):broadcast_to({ 2 ^ 24 })) -- 128 MiB
     for _, line in ipairs({

@@ -155,6 +155,11 @@ describe("tycho describe", function()
     assert_has("no tensor can hold this type", folder.output("tycho describe f8.safetensors"))
   end)
 
+  it("draws evenly spread whole numbers level, whatever their range", function()
+    assert_has("  " .. ("█"):rep(12) .. "\n", folder.output("seq 100 | tycho describe"))
+    assert_has("  " .. ("█"):rep(5) .. "\n", folder.output("seq 5 | tycho describe"))
+  end)
+
   it("lists a checkpoint's layers by number", function()
     local names = { "h.10", "h.9", "h.1" }
     folder.save(

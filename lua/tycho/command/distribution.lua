@@ -4,6 +4,7 @@
 --- twice: in equal bins, which resolve a narrow spread far from zero, and in logarithmic ones, which
 --- resolve the bulk beside an outlier. A quantile lies in one bin of each.
 local Extent = require("tycho.command.extent")
+local accumulator = require("tycho.stats.accumulator")
 local edges_of = require("tycho.binning.edges")
 local ty = require("tycho")
 
@@ -39,11 +40,17 @@ end
 local function count(self, x)
   for _, counter in ipairs(self.counters) do
     counter:update(x)
+    if self.coarseness > 1 then
+      accumulator.rest(counter)
+    end
   end
 end
 
---- Lets go of the values that are kept.
+--- Lets go of the values that are kept, and of most other memory, without waiting for a collection.
 function Distribution:free()
+  for _, counter in ipairs(self.counters or {}) do
+    accumulator.rest(counter)
+  end
   for _, x in ipairs(self.kept or {}) do
     x:free()
   end
@@ -60,8 +67,9 @@ function Distribution:counted()
     }
     for _, x in ipairs(self.kept) do
       count(self, x)
+      x:free()
     end
-    self:free()
+    self.kept = nil
   end
   return self.counters
 end
@@ -140,7 +148,7 @@ function Distribution:quantiles(levels)
 end
 
 --- Exact counts in at most `bins` nearly equal bins, from the least finite value to the greatest.
---- Whole numbers get bins of a whole width.
+--- Whole numbers get whole edges, of which the last lies above the greatest.
 ---@param bins integer
 ---@return { counts: integer[], edges: number[] }?
 function Distribution:histogram(bins)
@@ -150,8 +158,7 @@ function Distribution:histogram(bins)
   local low, high = self.extent:range()
   local edges = edges_of.linear(low, high, low < high and bins or 1)
   if self.extent:is_countable() then
-    local width = ceil((high - low + 1) / bins)
-    edges = ty.arange(ceil((high - low + 1) / width) + 1):astype("float64") * width + low
+    edges = edges_of.linear(low, high + 1, min(bins, high + 1 - low)):floor():copy()
   end
   local counts
   if self.kept then

@@ -1,5 +1,7 @@
 --- A file that a command reads: its chosen tensors or columns, a chunk at a time.
+local Queue = require("tycho.command.queue")
 local ffi = require("ffi")
+local handles = require("tycho.handles")
 local options = require("tycho.command.options")
 local progress = require("tycho.command.progress")
 local spell = require("tycho.command.spell")
@@ -28,21 +30,32 @@ Input.__index = Input
 
 local BLOCK = 2 ^ 20
 
+--- Spent accumulators would otherwise pile up in proportion to the results so far.
+local ENTRIES_PER_COLLECTION = 250
+
+--- From this many columns on, chunks are joined until all of them hold this many cells.
+local MANY_COLUMNS, JOINED_CELLS = 128, 2 ^ 20
+
+--- Advice on options, such as `decimal = ","`, as the command line spells them.
+local function as_flags(advice)
+  for _, option in ipairs(options.READING) do
+    advice = advice:gsub('%f[%w"]' .. option[1] .. "%f[%W]", "--%0")
+  end
+  return (advice:gsub("^names", "--exclude"):gsub(" = ", " "))
+end
+
 --- The library's message, with the file and the options as the command line has them.
 local function reworded(self, problem)
   local _, stop = problem:find("chunks: " .. self.source .. ": ", 1, true)
   problem = stop and problem:sub(stop + 1) or problem:gsub("^.-chunks: ", "")
   local start, advice = problem:match("^(.*the options? )(.*)$")
-  for _, option in ipairs(start and options.READING or {}) do
-    advice = advice:gsub('%f[%w"]' .. option[1] .. "%f[%W] ?=?( ?)", function(blank)
-      return "--" .. option[1] .. " " .. blank
-    end)
+  if advice == "names" and self.source == "-" then
+    problem = start .. "--exclude, and name the file instead of piping it"
+  elseif advice then
+    problem = start .. as_flags(advice)
   end
-  advice = advice
-    and advice:gsub("^names", "--exclude"):gsub("  ", " "):gsub(" ,", ","):gsub(" $", "")
-  problem = start and start .. advice or problem
-  return problem:sub(1, #self.label + 2) == self.label .. ": " and problem
-    or self.label .. ": " .. problem
+  local prefix = self.label .. ": "
+  return problem:sub(1, #prefix) == prefix and problem or prefix .. problem
 end
 
 local function checked(self, succeeded, first, second)
@@ -120,24 +133,55 @@ function Input:close()
   end
 end
 
+--- Joins the chunks of a wide table, which come with too few rows to be worth a kernel's call.
+local function joined(stream, entries)
+  local queues, firsts, flushed = {}, {}, 0
+  local function take(entry)
+    local values, chunk = queues[entry]:take_all(), firsts[entry]
+    chunk.dtype, queues[entry], firsts[entry] = values.dtype or "text", nil, nil
+    return values, entry, chunk
+  end
+  return function()
+    for values, entry, chunk in stream do
+      queues[entry], firsts[entry] = queues[entry] or Queue.new(chunk), firsts[entry] or chunk
+      queues[entry]:push(values)
+      if queues[entry].size * #entries >= JOINED_CELLS then
+        return take(entry)
+      end
+    end
+    while flushed < #entries do
+      flushed = flushed + 1
+      if queues[entries[flushed]] then
+        return take(entries[flushed])
+      end
+    end
+    return nil
+  end
+end
+
 --- An iterator over the chunks of some entries, in the file's order: values, entry and chunk.
 ---@param entries tycho.Entry[]
 ---@return fun(): any, any, any
 function Input:stream(entries)
-  local by_name, names, total, done = {}, {}, 0, 0
+  local by_name, names, total, done, begun = {}, {}, 0, 0, 0
   for i, entry in ipairs(entries) do
     by_name[entry.name], names[i], total = entry, entry.name, total + (entry.size or 0)
   end
   local stream = (#entries == self.opened_count or self.source == "-") and self.opened
     or #entries > 0 and start_reading(self, { names = self.format ~= "npy" and names or nil })
   self.opened = stream ~= self.opened and self.opened or nil
-  return function()
+  local function next_chunk()
     while stream do
       local values, chunk = checked(self, pcall(stream))
       if not values then
         break
       elseif by_name[chunk.name] then
         done = done + (chunk.dtype == "text" and #values or values.size)
+        begun = begun + (chunk.offset == 0 and 1 or 0)
+        if begun == ENTRIES_PER_COLLECTION then
+          begun = 0
+          handles.collect()
+        end
         progress.show(self.label, done, total)
         return values, by_name[chunk.name], chunk
       elseif chunk.dtype ~= "text" then
@@ -146,6 +190,8 @@ function Input:stream(entries)
     end
     return nil
   end
+  return self.format == "csv" and #entries >= MANY_COLUMNS and joined(next_chunk, entries)
+    or next_chunk
 end
 
 --- The entries that can be read, and with `numbers` only those that are not text.

@@ -1,6 +1,7 @@
 --- Reads two files together, so that each value of a tensor or column meets its counterpart however
 --- the files order and cut their contents.
 local Input = require("tycho.command.input")
+local Queue = require("tycho.command.queue")
 local ty = require("tycho")
 
 local M = {}
@@ -36,46 +37,6 @@ local function passes(a, b, matches)
   return groups
 end
 
---- The values of one entry of the second file that wait for their counterparts.
-local Queue = {}
-Queue.__index = Queue
-
-function Queue:push(values)
-  self.size = self.size + #values
-  table.insert(self, self.is_text and values or ty.keep(values))
-end
-
-function Queue:join()
-  local all = self[1]
-  if self.is_text then
-    for i = 2, #self do
-      table.move(self[i], 1, #self[i], #all + 1, all)
-    end
-  else
-    all = #self > 1 and ty.concatenate({ unpack(self) }) or all:reshape({ -1 })
-  end
-  for i = #self, 1, -1 do
-    local part = table.remove(self, i)
-    if not self.is_text then
-      part:free()
-    end
-  end
-  self.size = 0
-  return all
-end
-
-function Queue:take(count)
-  local all = self:join()
-  if count == #all then
-    return all
-  elseif self.is_text then
-    self:push(table.move(all, count + 1, #all, 1, {}))
-    return table.move(all, 1, count, 1, {})
-  end
-  self:push(all[{ { count + 1, -1 } }])
-  return all[{ { 1, count } }]
-end
-
 local function flat(values, entry)
   return entry.dtype == "text" and values or Input.flat(values, entry)
 end
@@ -83,7 +44,7 @@ end
 local function read_pass(a, b, matches, start)
   local ours, theirs, track_of = {}, {}, {}
   for i, pair in ipairs(matches) do
-    local queue = setmetatable({ size = 0, is_text = pair.b.dtype == "text" }, Queue)
+    local queue = Queue.new(pair.b)
     local track = { pair = pair, queue = queue, left = pair.a.size + pair.b.size }
     ours[i], theirs[i], track_of[pair.a], track_of[pair.b] = pair.a, pair.b, track, track
   end
@@ -116,7 +77,7 @@ local function read_pass(a, b, matches, start)
       assert(ty.scope(step_theirs), "a file has changed while it was read")
     end
     if is_crossed then -- one is a Fortran array, so the other has to be rearranged as a whole
-      queue:push(Input.flat(Input.shaped(queue:join(), pair.b), pair.a))
+      queue:push(Input.flat(Input.shaped(queue:take_all(), pair.b), pair.a))
     end
     return queue:take(count)
   end

@@ -47,6 +47,16 @@ function M.commit(self, state)
   self.state = state
 end
 
+--- Frees the edges that an accumulator keeps ready for its next update, which can outweigh its
+--- counts. That update makes them again.
+---@param self tycho.Accumulator
+function M.rest(self)
+  if self.state.edges then
+    self.state.edges:free()
+    self.state.edges = nil
+  end
+end
+
 local function blank(class, settings)
   local self = setmetatable({ settings = settings }, class)
   M.commit(self, self:empty())
