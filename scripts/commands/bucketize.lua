@@ -208,7 +208,9 @@ of boundaries that are less than or equal to it. NaN gets -1.
     command.each_file(opts, paths, function(input)
       return study(input, opts)
     end, function(records, input)
-      if not opts.ids then
+      if opts.ids then
+        command.warn(select(2, input:readable(true)))
+      else
         show(records, input, opts)
       end
     end)

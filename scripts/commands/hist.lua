@@ -257,7 +257,9 @@ about 20, with round edges. Text gets its most common values.
     local records = command.each_file(opts, paths, function(input)
       return study(input, opts)
     end, function(found, input)
-      if not opts.output then
+      if opts.output then
+        command.warn(select(2, input:readable(true)))
+      else
         show(found, input, opts)
       end
     end)

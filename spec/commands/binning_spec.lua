@@ -76,7 +76,7 @@ describe("tycho hist", function()
 
   it("draws a picture", function()
     folder.save("t.csv", "a,b,t\n0,1,x\n1,2,y\n")
-    folder.output("tycho hist t.csv --log-counts -o h.png")
+    folder.output("tycho hist t.csv --only a,b --log-counts -o h.png")
     assert.equal("\137PNG", support.read_file(folder.path("h.png")):sub(1, 4))
     folder.assert_refused("tycho hist t.csv --only t -o h.svg", 1, "1 to 8 histograms of numbers")
   end)
@@ -102,7 +102,8 @@ describe("tycho bucketize", function()
   end)
 
   it("prints ids as CSV", function()
-    local printed = folder.output("tycho bucketize t.csv --boundaries 0,3,8,11 --ids")
+    local _, printed, warning = folder.shell("tycho bucketize t.csv --boundaries 0,3,8,11 --ids")
+    assert.equal("tycho bucketize: Left out: t (text).\n", warning)
     assert.equal("'=x,y\n0,2\n1,2\n2,3\n-1,3\n4,1\n", printed)
   end)
 

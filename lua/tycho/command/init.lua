@@ -57,6 +57,14 @@ end
 
 M.misuse = options.misuse
 
+--- Puts notes on standard error, where the output has no place for them.
+---@param notes string[]
+function M.warn(notes)
+  for _, note in ipairs(notes) do
+    complain(note)
+  end
+end
+
 --- Whether a file could not be studied.
 ---@return boolean
 function M.has_failed()
