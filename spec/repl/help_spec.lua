@@ -25,6 +25,11 @@ describe("help", function()
     assert.equal(help(ty.mean), help("ty.mean"))
   end)
 
+  it("leaves out a parameter that only refuses an argument, and lists a record's fields", function()
+    assert_has(help(ty.tile), "ty.tile(x, counts)\n")
+    assert_has(help(ty.gradcheck), ".failures: integer")
+  end)
+
   it("finds members of namespaces, methods and objects", function()
     assert_has(help(ty.linalg.solve), "ty.linalg.solve(a, b)")
     assert.equal(help(ty.linalg.solve), help("solve"))

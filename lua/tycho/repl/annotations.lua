@@ -105,6 +105,7 @@ end
 
 local classes, aliases, factories = {}, {}, {}
 
+--- A parameter of the type `nil` is there only to refuse an argument.
 local function declared_parameters(doc, list)
   local parameters = {}
   for name in list:gmatch("[^, ]+") do
@@ -112,7 +113,7 @@ local function declared_parameters(doc, list)
     for _, typed in ipairs(doc.typed) do
       parameter = typed.name == name and typed or parameter
     end
-    parameters[#parameters + 1] = name ~= "self" and parameter or nil
+    parameters[#parameters + 1] = name ~= "self" and parameter.type ~= "nil" and parameter or nil
   end
   return parameters
 end
@@ -184,7 +185,7 @@ M.all = {}
 ---@type table<string, tycho.repl.Doc>
 M.named = {}
 
---- The classes that have public methods.
+--- The classes that have public methods, by name.
 ---@type tycho.repl.Class[]
 M.classes = {}
 
@@ -211,21 +212,24 @@ local function publish(doc, name)
   end
 end
 
---- Functions that take no `self`, and methods without text, are the class's own business.
+--- Functions that take no `self`, and methods without text, are the class's own business. A class
+--- without others is a plain record.
 function publish_class(class)
-  if not class or #class.members == 0 or class.is_public then
+  if not class or class.is_public then
     return
   end
-  local methods = class.members
-  class.is_public, class.members = true, {}
-  table.insert(M.classes, class)
-  for _, method in ipairs(methods) do
-    if method.is_method and method.text ~= "" then
-      table.insert(class.members, method)
+  local methods = {}
+  for _, method in ipairs(class.members) do
+    methods[#methods + 1] = method.is_method and method.text ~= "" and method or nil
+  end
+  if #methods > 0 then
+    class.is_public, class.members = true, methods
+    table.insert(M.classes, class)
+    for _, method in ipairs(methods) do
       publish(method, class.name .. ":" .. method.key)
     end
+    publish_class(classes[class.parent])
   end
-  publish_class(classes[class.parent])
 end
 
 --- The class `tycho`, whose members are the fields of `ty`.
@@ -234,6 +238,9 @@ M.ty = classes.tycho
 for _, doc in ipairs(M.ty.members) do
   publish(doc, doc.key)
 end
+table.sort(M.classes, function(a, b)
+  return a.name < b.name
+end)
 
 --- A class's own methods, then those that it inherits.
 ---@param class tycho.repl.Class?

@@ -114,7 +114,7 @@ local function search(word)
   local class, lower = annotations.class_of("tycho." .. word), word:lower()
   if annotations.named[word] then
     return page(annotations.named[word])
-  elseif class and (#class.members > 0 or word == "Tensor") then
+  elseif class and (class.is_public or word == "Tensor") then
     return class_page(class)
   end
   local members, found = {}, {}
