@@ -59,6 +59,13 @@ describe("every command", function()
     end
   end)
 
+  it("gives numbers in JSON no more digits than they need", function()
+    folder.save("x.npy", { 0.1, 2 ^ 70 })
+    local printed = folder.output("tycho describe x.npy --json")
+    assert_has('"min": 0.1,', printed)
+    assert_has('"max": 1.1805916207174113e+21,', printed)
+  end)
+
   it("takes a table without rows", function()
     folder.save("t.csv", "a,b\n")
     for _, line in ipairs(LINES) do

@@ -1,18 +1,11 @@
---- Lua values as JSON, through Jansson, which the executable links for safetensors.
+--- Lua values as JSON. Jansson, which the executable links for safetensors, escapes the strings; it
+--- would give every fraction 17 digits, so numbers are written here.
 local ffi = require("ffi")
 local terminal = require("tycho.terminal")
+local ty = require("tycho")
 
 ffi.cdef([[
-void *json_object(void);
-void *json_array(void);
 void *json_stringn(const char *text, size_t length);
-void *json_integer(long long value);
-void *json_real(double value);
-void *json_true(void);
-void *json_false(void);
-void *json_null(void);
-int json_object_set_new(void *object, const char *key, void *value);
-int json_array_append_new(void *array, void *value);
 char *json_dumps(const void *json, size_t flags);
 void json_delete(void *json);
 void free(void *memory);
@@ -22,60 +15,64 @@ local C = ffi.C
 
 local M = {}
 
-local ENSURE_ASCII, SORT_KEYS = 0x40, 0x80
+local ENSURE_ASCII, ENCODE_ANY = 0x40, 0x200
 
 local function text(value)
   local json = C.json_stringn(value, #value)
-  return json ~= nil and json or text(terminal.clean(value)) -- JSON cannot hold stray bytes
+  if json == nil then -- JSON cannot hold stray bytes
+    return text(terminal.clean(value))
+  end
+  local bytes = C.json_dumps(json, ENSURE_ASCII + ENCODE_ANY)
+  C.json_delete(json)
+  assert(bytes ~= nil, "out of memory")
+  local quoted = ffi.string(bytes)
+  C.free(bytes)
+  return quoted
 end
 
 local function number(value)
   if value ~= value then
-    return C.json_null()
+    return "null"
   elseif math.abs(value) == math.huge then
-    return text(value > 0 and "Infinity" or "-Infinity")
+    return value > 0 and '"Infinity"' or '"-Infinity"'
+  elseif value % 1 == 0 and math.abs(value) <= 2 ^ 53 then
+    return ("%d"):format(value)
   end
-  return value % 1 == 0 and math.abs(value) <= 2 ^ 53 and C.json_integer(value)
-    or C.json_real(value)
+  -- Digits alone would pass for an exact integer.
+  for _, format in ipairs(value % 1 == 0 and { "%.15g" } or { "%.15g", "%.16g" }) do
+    if tonumber(format:format(value)) == value then
+      return format:format(value)
+    end
+  end
+  return (value % 1 == 0 and "%.16e" or "%.17g"):format(value)
 end
 
-local function convert(value)
+local function encode(value)
   if type(value) == "string" then
     return text(value)
   elseif type(value) == "number" then
     return number(value)
   elseif type(value) == "boolean" then
-    return value and C.json_true() or C.json_false()
+    return tostring(value)
   elseif type(value) == "cdata" then
-    local fits = ffi.istype("int64_t", value) or value < 2 ^ 63
-    return fits and C.json_integer(value) or text(tostring(value):match("%d+"))
-  elseif #value > 0 or not next(value) then
-    local array = C.json_array()
-    for _, item in ipairs(value) do
-      C.json_array_append_new(array, convert(item))
-    end
-    return array
+    local digits = tostring(value):match("-?%d+")
+    return (ffi.istype("int64_t", value) or value < 2 ^ 63) and digits or text(digits)
   end
-  local object = C.json_object()
-  for key, item in pairs(value) do
-    C.json_object_set_new(object, key, convert(item))
+  local parts, is_list = {}, #value > 0 or not next(value)
+  for i, item in ipairs(is_list and value or ty.names(value)) do
+    parts[i] = is_list and encode(item) or ('"%s": %s'):format(item, encode(value[item]))
   end
-  return object
+  return (is_list and "[%s]" or "{%s}"):format(table.concat(parts, ", "))
 end
 
 --- A list of records, one to a line, in ASCII. NaN becomes null. An infinity, and an integer of 2^63
---- or more, becomes a string.
+--- or more, becomes a string. Keys must be plain words.
 ---@param records table[]
 ---@return string
 function M.encode(records)
   local lines = {}
   for i, record in ipairs(records) do
-    local json = convert(record)
-    local line = C.json_dumps(json, ENSURE_ASCII + SORT_KEYS)
-    assert(line ~= nil, "out of memory")
-    lines[i] = "\n  " .. ffi.string(line)
-    C.free(line)
-    C.json_delete(json)
+    lines[i] = "\n  " .. encode(record)
   end
   return "[" .. table.concat(lines, ",") .. "\n]"
 end
