@@ -92,6 +92,67 @@ describe("compile", function()
     end
   end)
 
+  it("sees every reassignment of a captured variable or field", function()
+    local CASES = {
+      "local w = T(1) return function(x) return x * w end, function(n) w = T(n) end",
+      "local k = 1 return function(x) return x * k end, function(n) k = n end",
+      "K = 1 return function(x) return x * K end, function(n) K = n end",
+      "local p = { { w = T(1) } } return function(x) return x * p[1].w end, "
+        .. "function(n) p[1].w = T(n) end",
+      "local p = { w1 = T(1) } return function(x) return x * p['w' .. #x] end, "
+        .. "function(n) p.w1 = T(n) end",
+      "local o = {} return function(x) return x * (o.k or 1) end, function(n) o.k = n end",
+      "local l = { 1 } return function(x) return x * #l end, function(n) l[n] = n end",
+      "local p = { a = { 1 } } return function(x) for _, l in pairs(p) do x = x * l[1] end "
+        .. "return x end, function(n) p.a[1] = n end",
+      "local k, class = 1, {} function class.scale() return k end "
+        .. "local o = setmetatable({}, { __index = class }) "
+        .. "return function(x) return x * o:scale() end, function(n) k = n end",
+      "local k = 1 local g = ty.grad(ty.compile(function(x) return (x * k):sum() end)) "
+        .. "return function(x) return g(x) end, function(n) k = n end",
+      "local k = 1 return ty.trace(function(x) return x * k end, T({ 1 })), function(n) k = n end",
+      "local sgd = ty.SGD({ lr = 1 }) return function(x) return (sgd:update(0 * x, -x, {})) end, "
+        .. "function(n) sgd.lr = n end",
+      "local seen = ty.HistogramObserver():update({ 1 }) "
+        .. "return function(x) return x * select(2, seen:range()) end, "
+        .. "function(n) seen:update({ n }) end",
+    }
+    for _, case in ipairs(CASES) do
+      local globals = { ty = ty, T = T, pairs = pairs, select = select, setmetatable = setmetatable }
+      local f, change = assert(load(case, case, "t", globals))()
+      local direct, passed = ty.compile(f), ty.compile(function(g, x)
+        return g(x)
+      end)
+      for n = 1, 3 do
+        for _ = 1, 100 do -- until LuaJIT has compiled the tests
+          assert.same({ n, n }, { direct(T({ 1 }))[1], passed(f, T({ 1 }))[1] }, case)
+        end
+        change(n + 1)
+      end
+    end
+  end)
+
+  it("does not trace again for fields that it does not read", function()
+    local model = { w = T(2), steps = 0, history = {} }
+    local f, runs = counted(function(x)
+      return x * model.w
+    end)
+    for i = 1, 3 do
+      model.steps, model.history[i] = i, f(T(i)):item()
+    end
+    assert.same({ { 2, 4, 6 }, 1 }, { model.history, runs() })
+  end)
+
+  it("repeats draws from math.random", function()
+    local f = ty.compile(function(x)
+      return x + math.random()
+    end)
+    math.randomseed(1)
+    local expected = { math.random(), math.random() }
+    math.randomseed(1)
+    assert.same(expected, { f(T(0)):item(), f(T(0)):item() })
+  end)
+
   it("sees writes to a tensor that the function made and left behind", function()
     local state
     local f = ty.compile(function(x)

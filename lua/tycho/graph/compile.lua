@@ -1,6 +1,7 @@
 --- Compiled functions and graphs.
 local Cache = require("tycho.graph.cache")
 local args = require("tycho.args")
+local captures = require("tycho.graph.captures")
 local dispatch = require("tycho.dispatch")
 local functions = require("tycho.graph.functions")
 local tags = require("tycho.graph.tags")
@@ -34,7 +35,7 @@ function M.compile(f, opts)
     return cache:call(...)
   end
   functions.compiled[compiled] = cache
-  return compiled
+  return captures.wraps(compiled, f)
 end
 
 --- Runs `f` on example arguments, and gives its graph, which can be printed, drawn, run and tapped.

@@ -1,5 +1,6 @@
 --- Checks the functions and options that transformations take.
 local args = require("tycho.args")
+local captures = require("tycho.graph.captures")
 local errors = require("tycho.errors")
 local tree = require("tycho.graph.tree")
 local ty = require("tycho")
@@ -60,17 +61,17 @@ end
 function M.transform(name, f, argnums, derive)
   local origin = M.compiled[M.check(name, f)]
   if not origin then
-    return derive(f)
+    return captures.wraps(derive(f), f)
   end
   local compiled = ty.compile(derive(origin.plain), { cache = origin.size })
-  return function(...)
+  return captures.wraps(function(...)
     -- A compiled function would be traced again for each value of a number.
     local arguments = { ... }
     for _, position in ipairs(argnums) do
       arguments[position] = tree.map(name, arguments[position], number_as_tensor)
     end
     return compiled(unpack(arguments, 1, select("#", ...)))
-  end
+  end, origin.plain)
 end
 
 return M

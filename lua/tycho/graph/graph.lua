@@ -1,6 +1,7 @@
 --- The graphs that `ty.trace` gives.
 local Cache = require("tycho.graph.cache")
 local args = require("tycho.args")
+local captures = require("tycho.graph.captures")
 local dispatch = require("tycho.dispatch")
 local errors = require("tycho.errors")
 local render = require("tycho.graph.render")
@@ -130,7 +131,7 @@ return {
       errors.raise("trace: cannot start inside a function that is being differentiated or traced")
     end
     local taps = { value = {}, gradient = {} }
-    local cache = Cache.new("trace", tags.reporting(f, taps), SIGNATURES, taps)
+    local cache = Cache.new("trace", captures.wraps(tags.reporting(f, taps), f), SIGNATURES, taps)
     cache:trace(...)
     local own = { cache = cache, plan = cache.plans[1] }
     local graph = setmetatable({
@@ -139,6 +140,6 @@ return {
       end,
     }, Graph)
     inners[graph] = own
-    return graph
+    return captures.wraps(graph, f)
   end,
 }

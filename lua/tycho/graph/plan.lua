@@ -1,6 +1,7 @@
 --- A function traced for one signature.
 local Recorder = require("tycho.graph.recorder")
 local args = require("tycho.args")
+local captures = require("tycho.graph.captures")
 local dispatch = require("tycho.dispatch")
 local dtypes = require("tycho.dtypes")
 local emit = require("tycho.graph.emit")
@@ -115,10 +116,12 @@ end
 function Plan.trace(name, f, ...)
   local self = setmetatable({ arguments = places_of(name, "argument", ...), outputs = {} }, Plan)
   local recorder = Recorder.new(name)
+  local captured, may_draw = captures.find(f, self.arguments)
   local answers = levels.within(recorder, record, self, recorder, f)
   self.recorded, self.guards = recorder.nodes, recorder:guards()
-  self.is_repeatable = recorder.is_repeatable
-  self.tests = signature.prepare(self.arguments, select("#", ...), self.guards)
+  self.is_repeatable = recorder.is_repeatable and not may_draw
+  captured = self.is_repeatable and captured or {}
+  self.tests = signature.prepare(self.arguments, select("#", ...), self.guards, captured)
   for _, place in ipairs(self.arguments) do
     place.value = nil -- or the plan would keep the examples alive
   end

@@ -1,5 +1,6 @@
 --- Writes the test of whether a graph applies to a call: the same tables and keys, tensors of the
---- same shapes and dtypes, equal other values, and no write to anything that was folded.
+--- same shapes and dtypes, equal other values, and no change to anything that was folded or
+--- captured.
 local Code = require("tycho.graph.code")
 local c = require("tycho.c")
 local dtypes = require("tycho.dtypes")
@@ -46,30 +47,49 @@ local function count_keys(value)
   return count
 end
 
---- Each key is tested on its own later, so it is enough that there are no more.
-local function test_table(code, name, place)
-  local metatable = code:literal(getmetatable(place.value))
-  local has_more = ("count_keys(%s) > %d"):format(name, place.count)
-  if place.count <= 16 then -- a loop would end the caller's trace
-    has_more = ("next(%s, s) ~= nil"):format(name)
+--- Each key is tested on its own, so it is enough that there are no more.
+local function test_count(code, name, count, outcome)
+  if count > 16 then
+    code:add("if count_keys(%s) > %d then return %s end", name, count, outcome)
+  else -- a loop would end the caller's trace
+    local steps = ("s = next(%s, s) "):format(name):rep(count)
+    code:add("s = nil %s if next(%s, s) ~= nil then return %s end", steps, name, outcome)
   end
-  code:add(
-    "if type(%s) ~= 'table' or not rawequal(getmetatable(%s), %s) then return false end s = nil %s if %s then return false end",
-    name,
-    name,
-    metatable,
-    ("s = next(%s, s) "):format(name):rep(place.count <= 16 and place.count or 0),
-    has_more
-  )
 end
 
---- For any table `v`, the result makes a function of a call's arguments. That gives true if the graph applies, having left the value at
---- places[i] in v[i]; "stale" if it never will again; and otherwise false.
+local function test_table(code, name, place)
+  local test = "if type(%s) ~= 'table' or not rawequal(getmetatable(%s), %s) then return false end"
+  code:add(test, name, name, code:literal(getmetatable(place.value)))
+  test_count(code, name, place.count, "false")
+end
+
+--- What the function changed itself, such as a count of its calls, is left out.
+local function test_capture(code, capture)
+  local owner, read, value = capture.owner, capture.read, capture.value
+  local test = "if not same(%s, %s) then return 'stale' end"
+  if read then
+    if M.same(read(), value) then
+      code:add(test, code:literal(read) .. "()", code:literal(value))
+    end
+  elseif capture.count then
+    if count_keys(owner) == capture.count then
+      test_count(code, code:literal(owner), capture.count, "'stale'")
+    end
+  elseif M.same(rawget(owner, capture.key), value) then
+    local entry = ("rawget(%s, %s)"):format(code:literal(owner), code:literal(capture.key))
+    code:add(test, entry, code:literal(value))
+  end
+end
+
+--- For any table `v`, the result makes a function of a call's arguments. That gives true if the
+--- graph applies, having left the value at places[i] in v[i]; "stale" if the graph is to be dropped;
+--- and otherwise false.
 ---@param places tycho.Place[] Of the traced call's arguments.
 ---@param count integer How many arguments it had.
 ---@param guards table From Recorder:guards.
+---@param captures tycho.Capture[] As they were before the call.
 ---@return fun(v: table): function
-function M.prepare(places, count, guards)
+function M.prepare(places, count, guards, captures)
   local f = c.functions
   local code = Code.new({
     guarded = guards.tensors,
@@ -98,6 +118,9 @@ function M.prepare(places, count, guards)
     else
       code:add("if not same(%s, %s) then return false end", name, code:literal(value))
     end
+  end
+  for _, capture in ipairs(captures) do
+    test_capture(code, capture)
   end
   for i, revision in ipairs(guards.revisions) do
     local test = "s = guarded[%d] if s and revision(h[s._slot]) ~= %d then return 'stale' end"
