@@ -118,7 +118,8 @@ describe("compile", function()
         .. "function(n) seen:update({ n }) end",
     }
     for _, case in ipairs(CASES) do
-      local globals = { ty = ty, T = T, pairs = pairs, select = select, setmetatable = setmetatable }
+      local globals =
+        { ty = ty, T = T, pairs = pairs, select = select, setmetatable = setmetatable }
       local f, change = assert(load(case, case, "t", globals))()
       local direct, passed = ty.compile(f), ty.compile(function(g, x)
         return g(x)
@@ -207,6 +208,16 @@ describe("compile", function()
       for result, value in pairs(kept) do
         assert.equal(value, result:max():item())
       end
+    end
+  end)
+
+  it("keeps earlier results also where it runs uncompiled", function()
+    local rng, twin, buffer = ty.random.new(1), ty.random.new(1), ty.zeros(1)
+    local f = ty.compile(function()
+      return buffer:assign(rng:normal({ 1 }))
+    end)
+    for _, result in ipairs({ f(), f(), f(), f() }) do
+      assert.equal(twin:normal({ 1 })[1], result[1])
     end
   end)
 
@@ -326,6 +337,20 @@ describe("compile", function()
     f(ty.unstack(ty.zeros(3000)))
     local sum, doubled = f(ty.unstack(ty.ones(3000)))
     assert.same({ 50000 * 50002 / 2, 3000, 2 }, { sum:item(), #doubled, doubled[3000]:item() })
+  end)
+
+  it("hands out each link of a long chain of reshapes", function()
+    local f = ty.compile(function(x)
+      local links = { x + 1 }
+      for i = 2, 10000 do
+        links[i] = links[i - 1]:reshape({ i % 2 + 1, -1 })
+      end
+      return links
+    end)
+    f(T({ 0, 0 }))
+    local links = f(T({ 1, 2 }))
+    links[1]:assign(0)
+    assert.same({ { 2, 3 } }, links[10000]:totable())
   end)
 
   it("treats keys and names as data, also in restricted mode", function()

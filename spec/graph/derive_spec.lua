@@ -223,6 +223,20 @@ describe("grad", function()
     assert.same({ 0, 0 }, flat(total(total(looked_up))(x)))
   end)
 
+  it("names the operation that was given a freed tensor", function()
+    local freed = T({ 1 })
+    freed:free()
+    local function give_freed()
+      return freed
+    end
+    for _, name in ipairs({ "grad", "jacobian", "hessian", "compile" }) do
+      fails(name .. ": the tensor was freed", ty[name](ty.sum), freed)
+      fails(name .. ": the tensor was freed", ty[name](give_freed), 1)
+    end
+    fails("gradcheck: the tensor was freed", ty.gradcheck, ty.sum, { freed })
+    fails("stop_gradient: the tensor was freed", ty.stop_gradient, { freed })
+  end)
+
   it("explains misuse, at the user's line", function()
     local x = T({ 1, 2 })
     fails("derive_spec.lua:", function()
@@ -441,6 +455,39 @@ describe("custom_op", function()
       end, { T({ 0.5 }) })
     end
   )
+
+  it("keeps a table argument as it was at the call", function()
+    local scale = ty.custom_op({
+      name = "scale",
+      forward = function(x, opts)
+        return x * opts.by * opts.also
+      end,
+      backward = function(grad, _, _, opts)
+        return grad * opts.by * opts.also
+      end,
+    })
+    local function f(x)
+      local opts = { also = T(1) }
+      for by = 2, 3 do
+        opts.by = by
+        x = scale(x, opts)
+        opts.also:assign(10)
+      end
+      return x
+    end
+    local compiled = ty.compile(f)
+    assert.same(
+      { 60, 60, 60 },
+      { ty.grad(f)(1):item(), compiled(T(1)):item(), compiled(T(1)):item() }
+    )
+    fails(
+      "scale: a value that is being differentiated",
+      ty.grad(function(x)
+        return scale(x, { by = x })
+      end),
+      1
+    )
+  end)
 
   it("refuses what would give a wrong derivative", function()
     local function op(backward, forward)

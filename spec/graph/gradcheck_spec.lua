@@ -125,6 +125,10 @@ describe("gradcheck", function()
     support.assert_fails("use fast = true", ty.gradcheck, ty.sin, { x })
   end)
 
+  it("refuses an order that would never finish", function()
+    support.assert_fails("order must be at most 6", ty.gradcheck, ty.sin, { 1 }, { order = 2 ^ 40 })
+  end)
+
   it("refuses to pass a check of nothing", function()
     support.assert_fails("a floating tensor or a number", ty.gradcheck, ty.sum, { ty.arange(3) })
     support.assert_fails("no floating tensor", ty.gradcheck, ty.argmax, { T({ 1, 2 }) })

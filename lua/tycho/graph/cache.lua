@@ -2,6 +2,8 @@
 local Plan = require("tycho.graph.plan")
 local clear = require("table.clear")
 local tags = require("tycho.graph.tags")
+local tree = require("tycho.graph.tree")
+local ty = require("tycho")
 
 ---@class tycho.PlanCache
 ---@field name string
@@ -58,6 +60,15 @@ function Cache:find(...)
   end
 end
 
+local function copy_leaf(_, value)
+  return ty.is_tensor(value) and value:astype(value.dtype) or value
+end
+
+--- Results that share nothing, as compiled code gives them.
+local function copies(name, ...)
+  return unpack(tree.map(name, { ... }, copy_leaf), 1, select("#", ...))
+end
+
 --- Carries out a call.
 ---@return any ...
 function Cache:call(...)
@@ -68,7 +79,7 @@ function Cache:call(...)
     return plan.run()
   end
   clear(plan.v)
-  return self.plain(...)
+  return copies(self.name, self.plain(...))
 end
 
 return Cache

@@ -98,12 +98,12 @@ local function visit_table(search, owner)
   end
   local is_read_whole = search.seen[owner] or metatable and select(2, scan(metatable, is_tychos))
   local is_iterated = is_read_whole or names.pairs or names.next
+  -- A class may have a set of fields that change often, and that nothing traceable reads.
+  local skipped = metatable and rawget(metatable, "__unwatched") or {}
   for key, value in next, owner do
-    if
-      names[key]
-      or not is_library
-        and (is_iterated or type(key) ~= "string" or key:find("^__") or handles.is_tensor(value))
-    then
+    local may_be_read = is_iterated or type(key) ~= "string" or key:find("^__")
+    may_be_read = (may_be_read or handles.is_tensor(value)) and not skipped[key]
+    if names[key] or may_be_read and not is_library then
       table.insert(search.captures, { owner = owner, key = key, value = value })
       reach(search, value, is_read_whole)
     end
@@ -148,13 +148,14 @@ end
 ---@return tycho.Capture[]
 ---@return boolean
 function M.find(f, arguments)
-  local roots, names, search = { f }, {}, nil
+  local roots, names = { f }, {}
   for _, place in ipairs(arguments) do
     local value = place.value
     roots[#roots + 1] = type(value) == "table" and (wrapped[value] or debug.getmetatable(value))
       or (type(value) == "function" or type(value) == "string") and value
       or nil
   end
+  local search
   repeat -- a name that is found late may be a key of a table that was visited early
     search = search_once(names, roots)
   until not search.has_new_names

@@ -9,6 +9,7 @@ local handles = require("tycho.handles")
 local levels = require("tycho.graph.levels")
 local native = require("tycho.native")
 local shapes = require("tycho.graph.shapes")
+local tree = require("tycho.graph.tree")
 
 local is_floating = shapes.is_floating
 
@@ -124,6 +125,24 @@ end
 
 CUSTOM.rule = { has_many_results = true, [2] = run_backward }
 
+local function copy_leaf(op, value)
+  if dispatch.is_traced(value) then
+    local problem = "%s: a value that is being differentiated or traced must be an argument of its "
+    errors.raise(problem .. "own, not part of a table", op.name)
+  end
+  return handles.is_tensor(value) and value:astype(value.dtype) or value
+end
+
+--- The rule and compiled code read the inputs later, when the caller may have changed its tables.
+local function inputs_to_keep(op, inputs)
+  for i = 1, inputs.n do
+    if type(inputs[i]) == "table" and not getmetatable(inputs[i]) then
+      inputs[i] = tree.map(op.name, inputs[i], copy_leaf, op)
+    end
+  end
+  return inputs
+end
+
 local FIELDS = args.allow("name", "forward", "backward")
 
 ---@class tycho.CustomOp
@@ -156,7 +175,7 @@ function M.custom_op(definition)
     if not dispatch.level then
       return op.forward(...)
     end
-    return levels.apply(CUSTOM, { op, pack(...) })
+    return levels.apply(CUSTOM, { op, inputs_to_keep(op, pack(...)) })
   end
 end
 

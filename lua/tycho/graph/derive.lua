@@ -216,7 +216,9 @@ local function stopped(_, value)
     return value
   end
   -- A copy, so that writing to it cannot reach what a derivative needs.
-  return (require("tycho.graph.levels").detach(value):astype(value.dtype))
+  return (
+    require("tycho.graph.levels").detach(args.tensor("stop_gradient", value)):astype(value.dtype)
+  )
 end
 
 --- A copy of a tensor, or of a nested table of them, that every derivative takes as a constant.

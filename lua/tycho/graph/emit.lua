@@ -141,22 +141,22 @@ function Emitter:lua_node(node)
   return slots
 end
 
---- Which values can be handed out as they are: those that own their storage, or reshape one that
---- does. Gives the owner.
-local function owner_of(value, producers)
-  while producers[value] and producers[value].primitive.name == "reshape" do
-    value = producers[value].call[1]
+--- The value whose storage a node's result has: itself, or what it reshapes. A view has none.
+function Emitter:storage_of(node, value)
+  local name = node.primitive.name
+  if name == "reshape" then
+    return self.storages[node.call[1]]
   end
-  return producers[value] and producers[value].primitive.name ~= "view" and value
+  return name ~= "view" and value or nil
 end
 
 --- Gives a register for each output, with storage that nothing else can reach.
-function Emitter:outputs(outputs, producers)
+function Emitter:outputs(outputs)
   local slots, taken = {}, {}
   for i, value in ipairs(outputs) do
-    local owner = owner_of(value, producers)
-    if owner and not taken[owner] then
-      slots[i], taken[owner] = self.slots[value], true
+    local storage = self.storages[value]
+    if storage and not taken[storage] then
+      slots[i], taken[storage] = self.slots[value], true
     else
       slots[i] = self:take_register()
       local arguments = ("context, h + %d, %s, %d"):format(
@@ -263,7 +263,7 @@ return function(nodes, outputs, arguments, results, v)
   })
   code:literal(owners)
   local self = setmetatable(
-    { code = code, owners = owners, free = {}, slots = {}, uses = {}, inputs = {} },
+    { code = code, owners = owners, free = {}, slots = {}, uses = {}, inputs = {}, storages = {} },
     Emitter
   )
   for i, place in ipairs(arguments) do
@@ -276,7 +276,6 @@ return function(nodes, outputs, arguments, results, v)
     note_use(self.uses, value)
   end
 
-  local producers = {}
   for number, node in ipairs(nodes) do
     if number % NODES_IN_A_TRACE == FEW_NODES then
       code:split_trace()
@@ -285,13 +284,13 @@ return function(nodes, outputs, arguments, results, v)
     simplify.each_operand(node, release_if_spent, self)
     for i, slot in ipairs(slots) do
       local value = node.results[i] or {}
-      self.slots[value], producers[value] = slot, node
+      self.slots[value], self.storages[value] = slot, self:storage_of(node, value)
       if not self.uses[value] then
         release_if_spent(self, value)
       end
     end
   end
-  local roots = self:results(results, self:outputs(outputs, producers), #arguments)
+  local roots = self:results(results, self:outputs(outputs), #arguments)
   local locals = {}
   for i = 1, #roots do
     locals[i] = "r" .. i

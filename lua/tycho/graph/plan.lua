@@ -99,7 +99,7 @@ local function record(self, recorder, f)
   self.results = places_of(recorder.name, "result", f(unpack(roots, 1, roots.n)))
   check_tables(recorder, self.arguments, given)
   local _, answers = substitute(self.results, function(place)
-    local x = place.value
+    local x = args.tensor(recorder.name, place.value)
     place.value = recorder:value_of(x)
     table.insert(self.outputs, place.value)
     -- A copy, since it may be a constant of the graph.
@@ -120,7 +120,9 @@ function Plan.trace(name, f, ...)
   local answers = levels.within(recorder, record, self, recorder, f)
   self.recorded, self.guards = recorder.nodes, recorder:guards()
   self.is_repeatable = recorder.is_repeatable and not may_draw
-  captured = self.is_repeatable and captured or {}
+  if not self.is_repeatable then -- the function itself will run, so nothing can go stale
+    captured, self.guards = {}, { revisions = {} }
+  end
   self.tests = signature.prepare(self.arguments, select("#", ...), self.guards, captured)
   for _, place in ipairs(self.arguments) do
     place.value = nil -- or the plan would keep the examples alive

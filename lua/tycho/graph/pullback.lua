@@ -102,7 +102,9 @@ function Pullback.new(name, f, argnums, arguments)
       errors.raise("%s: the function gave a Lua number; item() drops the derivative", name)
     end
     self.result = ty.tensor(result)
-  elseif type(result) ~= "table" and not is_tensor(result) then
+  elseif is_tensor(result) then
+    args.tensor(name, result)
+  elseif type(result) ~= "table" then
     errors.raise("%s: the function must give a tensor, but gave %s", name, errors.show(result))
   end
   if tape.barriers then

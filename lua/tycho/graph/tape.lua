@@ -173,6 +173,14 @@ local function apply_without_gradient(self, primitive, call)
   return levels.apply(primitive, call)
 end
 
+--- Carries out a call whose list the tape keeps.
+local function pass_on(self, primitive, call)
+  if not self.outer then
+    return levels.run(primitive, call)
+  end
+  return levels.apply(primitive, { call[1], call[2], call[3], call[4], call[5], call[6], call[7] })
+end
+
 function Tape:apply(primitive, call)
   local rule = rules.of(primitive, call)
   if not rule then
@@ -185,12 +193,11 @@ function Tape:apply(primitive, call)
   if rule.keep then
     rule.keep(call)
   end
-  local own = { call[1], call[2], call[3], call[4], call[5], call[6], call[7] }
   if rule.has_many_results then
     self.has_custom_rules = self.has_custom_rules or not primitive.parameters
-    return add_results(self, node, { levels.apply(primitive, own) })
+    return add_results(self, node, { pass_on(self, primitive, call) })
   end
-  local result = levels.apply(primitive, own)
+  local result = pass_on(self, primitive, call)
   if #node == 0 or not is_floating(result) then
     return result
   end

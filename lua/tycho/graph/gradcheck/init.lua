@@ -13,17 +13,14 @@ local M = {}
 local OPTIONS = args.allow("order", "fast", "rtol", "atol", "seed")
 
 ---@class tycho.GradcheckOptions
----@field order integer? Checks derivatives up to this order; 1 by default.
+---@field order integer? Checks derivatives up to this order, from 1 (the default) to 6.
 ---@field fast boolean? Checks one random projection for each input, not the whole Jacobian.
 ---@field rtol number? 1e-5 by default.
 ---@field atol number? 1e-12 by default. The error of the differences is allowed for besides.
 ---@field seed integer? For projections and higher orders.
 
-local function tolerance(what, value, default)
-  value = args.number("gradcheck", what, value, default)
-  return value >= 0 and value
-    or errors.raise("gradcheck: %s must be at least 0, got %s", what, value)
-end
+-- Each order takes several times as long as the one before.
+local HIGHEST_ORDER = 6
 
 --- Checks the derivatives of `f` against finite differences, on float64 copies of the floating
 --- tensors and numbers in `inputs`, its list of arguments. At a kink, any slope between the two sides'
@@ -39,8 +36,12 @@ function M.gradcheck(f, inputs, opts)
   local name = "gradcheck"
   opts = args.options(name, opts, OPTIONS)
   local orders = args.integer(name, "order", opts.order, 1, 1)
+  if orders > HIGHEST_ORDER then
+    errors.raise("%s: order must be at most %d, got %s", name, HIGHEST_ORDER, orders)
+  end
   local fast = args.boolean(name, "fast", opts.fast)
-  local rtol, atol = tolerance("rtol", opts.rtol, 1e-5), tolerance("atol", opts.atol, 1e-12)
+  local rtol = args.tolerance(name, "rtol", opts.rtol, 1e-5)
+  local atol = args.tolerance(name, "atol", opts.atol, 1e-12)
   local seed = args.integer(name, "seed", opts.seed, 0)
   local rng = (fast or orders > 1) and ty.random.new(seed)
   local problem, report = problems.new(functions.check(name, f), inputs), Report.new(fast)

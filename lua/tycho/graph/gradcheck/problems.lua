@@ -1,5 +1,6 @@
 --- The functions that gradcheck differentiates, in one flat form.
 local Pullback = require("tycho.graph.pullback")
+local args = require("tycho.args")
 local errors = require("tycho.errors")
 local shapes = require("tycho.graph.shapes")
 local tree = require("tycho.graph.tree")
@@ -25,6 +26,7 @@ function M.new(f, inputs)
   local marked, is_flat = {}, true
   for i = 1, count do
     marked[i] = tree.map("gradcheck", arguments[i], function(_, value)
+      value = ty.is_tensor(value) and args.tensor("gradcheck", value) or value
       local is_input = type(value) == "number" or is_floating(value)
       return is_input and ty.tensor(value, "float64") or value
     end)

@@ -6,8 +6,17 @@ local ty = require("tycho")
 ---@class tycho
 local M = {}
 
-local Adam = setmetatable({ name = "Adam" }, Optimizer)
-Adam.__index = Adam
+local Adam = Optimizer.define({
+  name = "Adam",
+  options = {
+    { "lr", 0.001 },
+    { "beta1", 0.9, 1 },
+    { "beta2", 0.999, 1 },
+    { "eps", 1e-8 },
+    { "weight_decay", 0 },
+  },
+  state_key = "mean",
+})
 
 -- The count of steps is a tensor, so that a compiled update is traced only once.
 function Adam.start(_, parameter)
@@ -21,7 +30,7 @@ function Adam:advance(parameter, grad, state)
   local rate = (self.lr / (1 - self.beta1 ^ steps)):astype(dtype)
   local correction = (1 - self.beta2 ^ steps):rsqrt():astype(dtype)
   if self.weight_decay > 0 then
-    parameter = parameter * (1 - self.lr * self.weight_decay)
+    parameter = parameter - self.lr * (self.weight_decay * parameter) -- `lr` may be a tensor
   end
   return parameter - rate * mean / (square:sqrt() * correction + self.eps),
     { mean = mean, square = square, steps = steps }
@@ -37,14 +46,7 @@ local OPTIONS = args.allow("lr", "beta1", "beta2", "eps", "weight_decay")
 ---@param opts { lr: number?, beta1: number?, beta2: number?, eps: number?, weight_decay: number? }?
 ---@return tycho.Optimizer
 function M.Adam(opts)
-  opts = args.options("Adam", opts, OPTIONS)
-  return setmetatable({
-    lr = Optimizer.option("Adam", opts, "lr", 0.001),
-    beta1 = Optimizer.option("Adam", opts, "beta1", 0.9, 1),
-    beta2 = Optimizer.option("Adam", opts, "beta2", 0.999, 1),
-    eps = Optimizer.option("Adam", opts, "eps", 1e-8),
-    weight_decay = Optimizer.option("Adam", opts, "weight_decay", 0),
-  }, Adam)
+  return Optimizer.new(Adam, args.options("Adam", opts, OPTIONS))
 end
 
 return M

@@ -11,31 +11,87 @@ local views = require("tycho.views")
 ---@field name string
 ---@field lr number|tycho.Tensor
 ---@field [string] any
----@field state table? What `step` keeps between calls.
+---@field state table|false What `step` keeps between calls.
+---@field options tycho.OptimizerOption[]
+---@field state_key string An entry of each parameter's state that has its shape.
+---@field may_be_stateless boolean?
 ---@field start fun(self, parameter: tycho.Tensor): table<string, tycho.Tensor> One parameter's state.
 ---@field advance fun(self, parameter, grad, state): tycho.Tensor, table<string, tycho.Tensor>
 local Optimizer = {}
 Optimizer.__index = Optimizer
 
---- An option that is at least 0, and below `limit`.
----@return number
-function Optimizer.option(name, opts, key, default, limit)
-  local value = args.number(name, key, opts[key], default)
-  if not (value >= 0 and value < (limit or math.huge)) then
-    errors.raise(
-      "%s: %s must be at least 0 and below %s, got %s",
-      name,
-      key,
-      limit or math.huge,
-      value
-    )
+--- An option that is a number of at least 0: its name, its default, and what it must stay below.
+---@alias tycho.OptimizerOption { [1]: string, [2]: number, [3]: number? }
+
+--- Options are fields, so a user may have changed them since the last step.
+local function check_options(self)
+  for _, option in ipairs(self.options) do
+    local key, limit = option[1], option[3] or math.huge
+    local value = self[key]
+    if not (key == "lr" and ty.is_tensor(value)) then
+      value = args.number(self.name, key, value)
+      if not (value >= 0 and value < limit) then
+        local problem = "%s: %s must be at least 0 and below %s, got %s"
+        errors.raise(problem, self.name, key, limit, value)
+      end
+    end
   end
-  return value
+end
+
+--- Completes a class of optimisers.
+---@param class table
+---@return table
+function Optimizer.define(class)
+  class.__index = class
+  class.__unwatched = { state = true } -- `update` does not read it; see captures.lua
+  return setmetatable(class, Optimizer)
+end
+
+--- An optimiser of a class, from a user's table of options.
+---@param class table
+---@param opts table
+---@return tycho.Optimizer
+function Optimizer.new(class, opts)
+  local self = setmetatable({ state = false }, class)
+  for _, option in ipairs(class.options) do
+    self[option[1]] = args.number(class.name, option[1], opts[option[1]], option[2])
+  end
+  check_options(self)
+  return self
+end
+
+local function check_call(self, method)
+  if type(self) ~= "table" or not self.advance then
+    errors.raise("%s: expected an optimiser before the colon, got %s", method, errors.show(self))
+  end
+  check_options(self)
 end
 
 --- Half-precision parameters are updated in float32, where small terms do not vanish.
 local function widened(x)
   return dtypes.bytes[x.dtype] < 4 and x:astype("float32") or x
+end
+
+local function has_shape_of(self, x, parameter)
+  return ty.is_tensor(x) and views.same_shape(args.tensor(self.name, x).shape, parameter.shape)
+end
+
+local function fits(self, state, parameter)
+  local sample = state[self.state_key]
+  return has_shape_of(self, sample, parameter) or self.may_be_stateless and not next(state)
+end
+
+--- There is no `state` before the first step.
+local function problem_with(self, parameter, grad, state)
+  if type(parameter) == "number" then
+    return "is a number; make it a tensor to optimise it"
+  elseif dtypes.kind[args.tensor(self.name, parameter).dtype] ~= "float" then
+    return "is not floating"
+  elseif not has_shape_of(self, grad, parameter) then
+    return "has no gradient of its shape, " .. errors.shape(parameter.shape)
+  elseif state and not (type(state) == "table" and fits(self, state, parameter)) then
+    return "does not fit the optimiser's state, which was made for other parameters"
+  end
 end
 
 --- Calls `fn(parameter, grad, state)` for each tensor in `parameters`, and gives its two results in
@@ -64,10 +120,7 @@ local function each(self, fn, parameters, grads, state, path)
   then
     return parameters
   end
-  local problem = type(parameters) == "number" and "is a number; make it a tensor to optimise it"
-    or dtypes.kind[parameters.dtype] ~= "float" and "is not floating"
-    or not (ty.is_tensor(grads) and views.same_shape(grads.shape, parameters.shape))
-      and "has no gradient of its shape, " .. errors.shape(parameters.shape)
+  local problem = problem_with(self, parameters, grads, state)
   if problem then
     local place = { key = "parameters" }
     for _, key in ipairs(path) do
@@ -103,6 +156,7 @@ end
 ---@param parameters any A tensor, or a nested table. Only its tensors are optimised.
 ---@return table state
 function Optimizer:init(parameters)
+  check_call(self, "init")
   return (select(2, each(self, started, parameters, parameters, nil, {})))
 end
 
@@ -116,6 +170,7 @@ end
 ---@return any parameters
 ---@return any state
 function Optimizer:update(parameters, grads, state)
+  check_call(self, "update")
   if type(state) ~= "table" then
     errors.raise("%s: update needs the state from init, got %s", self.name, errors.show(state))
   end
@@ -130,7 +185,8 @@ end
 ---@param grads any
 ---@return any parameters
 function Optimizer:step(parameters, grads)
-  each(self, function() end, parameters, grads, nil, {}) -- so that a mistake changes nothing
+  check_call(self, "step")
+  each(self, function() end, parameters, grads, self.state, {}) -- so that a mistake changes nothing
   self.state = select(2, each(self, written, parameters, grads, self.state, {}))
   return parameters
 end

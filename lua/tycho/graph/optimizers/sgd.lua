@@ -6,8 +6,12 @@ local ty = require("tycho")
 ---@class tycho
 local M = {}
 
-local SGD = setmetatable({ name = "SGD" }, Optimizer)
-SGD.__index = SGD
+local SGD = Optimizer.define({
+  name = "SGD",
+  options = { { "lr", 0.001 }, { "momentum", 0, 1 }, { "weight_decay", 0 } },
+  state_key = "velocity",
+  may_be_stateless = true,
+})
 
 function SGD:start(parameter)
   return { velocity = self.momentum > 0 and ty.zeros_like(parameter) or nil }
@@ -36,12 +40,9 @@ local OPTIONS = args.allow("lr", "momentum", "nesterov", "weight_decay")
 ---@return tycho.Optimizer
 function M.SGD(opts)
   opts = args.options("SGD", opts, OPTIONS)
-  return setmetatable({
-    lr = Optimizer.option("SGD", opts, "lr", 0.001),
-    momentum = Optimizer.option("SGD", opts, "momentum", 0, 1),
-    nesterov = args.boolean("SGD", "nesterov", opts.nesterov),
-    weight_decay = Optimizer.option("SGD", opts, "weight_decay", 0),
-  }, SGD)
+  local sgd = Optimizer.new(SGD, opts)
+  sgd.nesterov = args.boolean("SGD", "nesterov", opts.nesterov)
+  return sgd
 end
 
 return M
