@@ -47,6 +47,15 @@ local got = mpi.broadcast(sent, { root = size - 1 })
 assert(got[1] == "a\0b" and got[2].x[-1] == 99999 and got[2].big == 2LL ^ 60 + 1)
 assert(mpi.broadcast(nil) == nil and mpi.broadcast(false) == false)
 
+local own_number = { rank }
+local compiled = ty.compile(function(x)
+  return x + mpi.allreduce(own_number[1])
+end)
+compiled(ty.tensor(0))
+own_number[1] = rank == 0 and 100 or rank -- the other ranks must join the next call too
+assert(compiled(ty.tensor(0)):item() == 100 + size * (size - 1) / 2)
+assert(not pcall(mpi.allreduce, { name = "text" }) and not pcall(mpi.shard, { name = "text" }))
+
 -- A failed call fails on every rank, and the next one works.
 local function fails(text, call, value)
   local succeeded, message = pcall(call, value)

@@ -193,6 +193,47 @@ describe("every accumulator", function()
     end
   end)
 
+  it("is merged and reset by each call of a compiled function", function()
+    local total, part = ty.Moments(), ty.Moments():update({ 1 })
+    local merge, reset =
+      ty.compile(function()
+        total:merge(part)
+      end), ty.compile(function()
+        total:reset()
+      end)
+    for _ = 1, 3 do
+      merge()
+      merge()
+      assert.equal(2, total:count())
+      reset()
+    end
+  end)
+
+  it("refuses values, weights and accumulators that it would pass over", function()
+    for _, accumulator in pairs(examples()) do
+      local before, other = contents(accumulator), accumulator:copy()
+      support.assert_fails("one argument too many", accumulator.merge, accumulator, other, other)
+      if accumulator.kind ~= "Histogram" then
+        support.assert_fails("too many", accumulator.update, accumulator, MORE, { weights = 2 })
+        support.assert_fails("too many", ty[accumulator.kind], {}, { channel_axis = 1 })
+      end
+      assert.same(before, contents(accumulator))
+    end
+  end)
+
+  it("explains a call with a dot in place of the colon", function()
+    local called, accumulators = 0, examples()
+    for _, doc in ipairs(require("tycho.repl.annotations").all) do
+      for _, accumulator in pairs(accumulators) do
+        if doc.name == accumulator.kind .. ":" .. doc.key then
+          support.assert_fails("expected an accumulator before the colon", accumulator[doc.key])
+          called = called + 1
+        end
+      end
+    end
+    assert.is_true(called > 30)
+  end)
+
   it("is no way for a gradient to go", function()
     local function loss(x)
       return (ty.AccumulateHistogram():update(x) * 1.5):sum()

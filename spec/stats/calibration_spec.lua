@@ -127,6 +127,8 @@ describe("qparams", function()
       assert.near(actual, observed(x):expected_error(case[1], case[2]), 0.01 * actual)
     end
     assert.equal(0.0625, observed({ 1.25 }):expected_error(1, 0))
+    local ends = ty.HistogramObserver({ bins = 2 }):update({ 0.25, 2.875 })
+    assert.near((0.25 ^ 2 + 0.125 ^ 2) / 2, ends:expected_error(1, 0), 1e-14)
   end)
 
   it("refuses bad options, and an observer without values", function()
@@ -167,5 +169,10 @@ describe("quantize", function()
     support.assert_fails("scale must be finite and positive, got 0", ty.quantize, { 1 }, 0, 0)
     support.assert_fails("zero_point must be an integer, got 0.5", ty.quantize, { 1 }, 1, 0.5)
     support.assert_fails("zero_point must be from 0 to 255, got -1", ty.quantize, { 1 }, 1, -1)
+    for _, apply in ipairs({ ty.quantize, ty.dequantize, ty.quantization_error }) do
+      support.assert_fails("bits must be from 2 to 16, got 99", apply, { 1 }, 1, 0, { bits = 99 })
+      support.assert_fails("true or false, got 1", apply, { 1 }, 1, 0, { symmetric = 1 })
+      support.assert_fails("from 0 to 15, got 16", apply, { 1 }, 1, 16, { bits = 4 })
+    end
   end)
 end)

@@ -45,6 +45,8 @@ describe("histogram_distances", function()
     assert.same({ 0, 1 }, found[3]:totable())
     assert.near(2, found[4][2], 1e-9)
     support.assert_fails("2 and 1 channels", distances, observed({ 1, 2 }), observed({ 1 }))
+    local negative = { { 1 }, { 0, 1 }, { under = -5 } }
+    support.assert_fails("outside the bins, got -5", distances, negative, negative)
     support.assert_fails("got Moments", distances, ty.Moments(), ty.Moments())
   end)
 end)

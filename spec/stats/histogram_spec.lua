@@ -126,6 +126,13 @@ describe("Histogram", function()
     assert.same(found[1], found[2])
   end)
 
+  it("rebins to edges that are written as decimals", function()
+    local tenths = ty.Histogram({ bins = 10, range = { 0, 1 } }):update({ 0.25, 0.35, 0.65, 0.75 })
+    local coarse = tenths:rebin(1, { 0, 0.3, 0.7, 1 })
+    assert.same({ 1, 2, 1 }, coarse:counts():totable())
+    assert.equal(tenths:edges()[4], coarse:edges()[2])
+  end)
+
   it("projects and rebins to what filling directly gives", function()
     local random = ty.random.new(1)
     local x, y, z = unpack((random:normal({ 3, 2000 }) * 2):unstack())

@@ -3,6 +3,7 @@
 --- rank is left waiting.
 local accumulator = require("tycho.stats.accumulator")
 local args = require("tycho.args")
+local effects = require("tycho.graph.effects")
 local errors = require("tycho.errors")
 local handles = require("tycho.handles")
 local parcels = require("tycho.mpi.parcel")
@@ -23,6 +24,7 @@ local function agree(name, prepare)
   if is_over then
     raise("%s: mpi.finalize has been called", name)
   end
+  effects.note()
   local prepared, intent, first, second = pcall(prepare)
   local intents =
     transport.gather(prepared and intent or FAILED .. tostring(intent), LONGEST_INTENT)
@@ -61,6 +63,8 @@ end
 function M.shard(list)
   if type(list) ~= "table" then
     raise("mpi.shard: expected a list, got %s", show(list))
+  elseif #list == 0 and type(next(list)) == "string" then
+    raise("mpi.shard: expected a list, got a table with the key %s", show((next(list))))
   end
   local share = {}
   for i = transport.rank + 1, #list, transport.size do
@@ -115,13 +119,21 @@ local function is_plain_table(value)
 end
 
 local function describe(value)
-  if handles.is_tensor(value) then
-    return value.dtype .. " " .. errors.shape(value.shape)
+  if ty.is_tensor(value) then
+    return args.concrete(ALLREDUCE, value, "sent").dtype .. " " .. errors.shape(value.shape)
   end
   return accumulator.is_accumulator(value) and value.kind
     or args.is_scalar(value) and type(value) ~= "boolean" and "a number"
     or is_plain_table(value) and "a table"
     or raise("%s: cannot combine %s", ALLREDUCE, show(value))
+end
+
+--- So that one rank refuses what several would.
+local function check_entries(value)
+  for _, entry in pairs(is_plain_table(value) and value or {}) do
+    describe(entry)
+    check_entries(entry)
+  end
 end
 
 --- Combines `theirs` into `ours`, which may be changed. A key that only one table has is kept.
@@ -169,7 +181,9 @@ function M.allreduce(value, opts)
     local given = args.options(ALLREDUCE, opts, ALLREDUCE_OPTIONS).op
     local op = args.choice(ALLREDUCE, "op", given, { "sum", "prod", "min", "max" })
     local intent = ("allreduce (%s) of %s"):format(op, describe(value))
-    return intent, op, parcels.pack(ALLREDUCE, { value })
+    local packed = parcels.pack(ALLREDUCE, { value })
+    check_entries(value)
+    return intent, op, packed
   end)
   local rank, stride = transport.rank, 1
   while stride < transport.size and rank % (2 * stride) == 0 do

@@ -1,11 +1,10 @@
 --- Lua values, tensors and accumulators in a form that can travel between ranks.
 local accumulator = require("tycho.stats.accumulator")
+local args = require("tycho.args")
 local buffer = require("string.buffer")
 local dtypes = require("tycho.dtypes")
 local errors = require("tycho.errors")
 local ffi = require("ffi")
-local handles = require("tycho.handles")
-local is_scalar = require("tycho.args").is_scalar
 local ty = require("tycho")
 
 local M = {}
@@ -19,10 +18,10 @@ local DEEPEST = 32
 ---@field tensors tycho.Tensor[] Contiguous copies.
 
 local function outline_of(name, value, tensors, depth)
-  if handles.is_tensor(value) then
-    tensors[#tensors + 1] = value:copy()
+  if ty.is_tensor(value) then
+    tensors[#tensors + 1] = args.concrete(name, value, "sent"):copy()
     return { tensor = #tensors }
-  elseif is_scalar(value) or type(value) == "string" or type(value) == "nil" then
+  elseif args.is_scalar(value) or type(value) == "string" or type(value) == "nil" then
     return value
   elseif accumulator.is_accumulator(value) then
     local kind, named, metadata = value:to_saved()

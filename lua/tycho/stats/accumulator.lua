@@ -2,6 +2,7 @@
 --- which is replaced in one step or added to by one C call, so that a failure changes nothing.
 local args = require("tycho.args")
 local dispatch = require("tycho.dispatch")
+local effects = require("tycho.graph.effects")
 local errors = require("tycho.errors")
 local handles = require("tycho.handles")
 
@@ -30,7 +31,10 @@ function M.is_accumulator(value)
 end
 
 --- Refuses a call with "." in place of ":", and gives the method's name for messages.
-local function method_name(self, method)
+---@param self any
+---@param method string
+---@return string
+function M.check_self(self, method)
   return M.is_accumulator(self) and self.kind .. ":" .. method
     or raise("%s: expected an accumulator before the colon, got %s", method, show(self))
 end
@@ -97,9 +101,13 @@ end
 ---@generic T
 ---@param self T
 ---@param other T
+---@param surplus nil A further argument is an error.
 ---@return T self
-function Accumulator.merge(self, other)
-  M.check_alike(method_name(self, "merge"), self, other)
+function Accumulator.merge(self, other, surplus)
+  local name = M.check_self(self, "merge")
+  args.no_more(name, surplus)
+  M.check_alike(name, self, other)
+  effects.note()
   M.commit(self, (self --[[@as tycho.Accumulator]]):merged(other))
   return self
 end
@@ -111,7 +119,8 @@ end
 ---@param self T
 ---@return T self
 function Accumulator.reset(self)
-  method_name(self, "reset")
+  M.check_self(self, "reset")
+  effects.note()
   M.commit(self, (self --[[@as tycho.Accumulator]]):empty())
   return self
 end
@@ -124,7 +133,7 @@ end
 ---@param self T
 ---@return T
 function Accumulator.copy(self)
-  method_name(self, "copy")
+  M.check_self(self, "copy")
   return blank(getmetatable(self), (self --[[@as tycho.Accumulator]]).settings):merge(self)
 end
 
@@ -183,11 +192,13 @@ end
 ---@param name string
 ---@param self any
 ---@param x any
+---@param surplus any The argument after the last, such as weights where there are none.
 ---@return tycho.Tensor
-function M.batch(name, self, x)
+function M.batch(name, self, x, surplus)
   if not M.is_accumulator(self) then
-    method_name(self, name)
+    M.check_self(self, name)
   end
+  args.no_more(name, surplus)
   x = args.tensor(name, x)
   if not dispatch.level then
     return x

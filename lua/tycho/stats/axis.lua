@@ -92,6 +92,14 @@ function M.find(name, axes, which)
   return raise("%s: no axis is named %s", name, show(which))
 end
 
+--- Values that miss an edge only by rounding, as 0.3 misses 3 * 0.1, become that edge.
+local function snapped(values, old)
+  local bins = ty.bucketize(values, old):clip(1, old.size - 1)
+  local below, above = old:take(bins), old:take(bins + 1)
+  local nearest = ty.where((values - below):le(above - values), below, above)
+  return ty.where((values - nearest):abs():le(above * 1e-9 - below * 1e-9), nearest, values)
+end
+
 --- An axis with fewer edges: every `by`-th one and the last, or the list `by`.
 ---@param name string
 ---@param axis tycho.HistogramAxis
@@ -103,11 +111,12 @@ function M.coarser(name, axis, by)
     local kept = old[{ { 1, -2, args.integer(name, "the factor", by, nil, 1) } }]
     by = ty.concatenate({ kept, old[{ { -1, -1 } }] })
   end
-  local new = M.new(name, { edges = by, name = axis.name })
+  local new =
+    M.new(name, { edges = snapped(edges.given_as_float64(name, by), old), name = axis.name })
   local is_old = new.edges:isin(old)
   if not is_old:all():item() then
     local stray = new.edges[is_old:argmin():item()]
-    raise("%s: %.17g is not one of the edges, so it would split a bin", name, stray)
+    raise("%s: %s is not one of the edges, so it would split a bin", name, stray)
   end
   return new
 end

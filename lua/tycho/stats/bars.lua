@@ -21,6 +21,11 @@ local M = {}
 
 local function bars_of(name, counts, edges, outside)
   local bars = { counts = {}, edges = {}, under = outside[1], over = outside[2], nan = outside[3] }
+  for _, count in ipairs(outside) do
+    if not (count >= 0 and count < math.huge) then
+      errors.raise("%s: expected counts of at least 0 outside the bins, got %s", name, count)
+    end
+  end
   local stop
   for bin, count in ipairs(counts) do
     if not (count >= 0 and count < math.huge and edges[bin] <= edges[bin + 1]) then

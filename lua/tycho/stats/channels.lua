@@ -2,11 +2,10 @@
 --- first update fixes the number of channels; until then there are no rows.
 local args = require("tycho.args")
 local errors = require("tycho.errors")
+local tally = require("tycho.binning.tally")
 local ty = require("tycho")
 
 local M = {}
-
-local ALL_AXES = 0xffffffff
 
 --- Checks the option.
 ---@param name string
@@ -43,7 +42,7 @@ end
 ---@return integer? axis Counted from 1.
 function M.split(name, x, channel_axis, so_far)
   if not channel_axis then
-    return ALL_AXES, 1, nil
+    return tally.ALL_AXES, 1, nil
   end
   local axis = args.axis(name, channel_axis, x.ndim)
   local count = x.shape[axis]

@@ -3,6 +3,7 @@
 local accumulator = require("tycho.stats.accumulator")
 local args = require("tycho.args")
 local bars_of = require("tycho.stats.bars")
+local effects = require("tycho.graph.effects")
 local errors = require("tycho.errors")
 local ffi = require("ffi")
 local records = require("tycho.stats.records")
@@ -46,6 +47,7 @@ Writer.__index = Writer
 --- Readers stop at a record that is cut short, so nothing may follow a failed write.
 local function append(self, name, record)
   local file = self.file or raise("%s: the writer is closed", name)
+  effects.note()
   local written, problem = file:write(record)
   if written then
     written, problem = file:flush()

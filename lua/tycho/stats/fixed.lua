@@ -33,10 +33,11 @@ end
 ---
 ---     ty.AccumulateHistogram({ num_buckets = 2 }):update({ 0.1, 0.7, 3 })
 ---@param x tycho.Value
+---@param surplus nil A further argument is an error.
 ---@return tycho.Tensor counts Of this batch.
 ---@return tycho.Tensor running Of all batches so far; later updates leave it as it is.
-function Fixed:update(x)
-  x = accumulator.batch("AccumulateHistogram:update", self, x)
+function Fixed:update(x, surplus)
+  x = accumulator.batch("AccumulateHistogram:update", self, x, surplus)
   local buckets, tallies = self.settings.num_buckets, self.state.tallies
   local batch, total = tally.new_table(buckets), tally.new_table(buckets)
   native.tally(batch, x, nil, self.settings.edges, 0, tally.ALL_AXES)
@@ -68,6 +69,7 @@ end
 ---     fixed:counts()
 ---@return tycho.Tensor
 function Fixed:counts()
+  accumulator.check_self(self, "counts")
   return tally.without_nan(self.state.tallies:copy())
 end
 
@@ -80,6 +82,7 @@ end
 ---@return tycho.Tensor edges
 ---@return tycho.Outside outside
 function Fixed:histogram()
+  accumulator.check_self(self, "histogram")
   local counts, outside = tally.split(self.state.tallies:copy())
   return counts, self.settings.edges:copy(), outside
 end
@@ -87,7 +90,8 @@ end
 local SETTINGS = { "lower_bound", "upper_bound", "num_buckets" }
 local OPTIONS = args.allow(unpack(SETTINGS))
 
-local function configure(name, opts)
+local function configure(name, opts, surplus)
+  args.no_more(name, surplus)
   opts = args.options(name, opts, OPTIONS)
   local low = args.number(name, "lower_bound", opts.lower_bound, 0)
   local high = args.number(name, "upper_bound", opts.upper_bound, 1)

@@ -196,6 +196,7 @@ end
 ---@param opts { flow: boolean? }?
 ---@return tycho.Tensor
 function Histogram:counts(opts)
+  accumulator.check_self(self, "counts")
   return result(self, "Histogram:counts", opts, columns_of(self).sums)
 end
 
@@ -206,6 +207,7 @@ end
 ---@param opts { flow: boolean? }?
 ---@return tycho.Tensor
 function Histogram:variances(opts)
+  accumulator.check_self(self, "variances")
   local columns = columns_of(self)
   return result(
     self,
@@ -227,6 +229,7 @@ end
 ---@param opts { flow: boolean? }?
 ---@return tycho.Tensor
 function Histogram:means(opts)
+  accumulator.check_self(self, "means")
   local cells = profile_of(self, "Histogram:means")
   return result(self, "Histogram:means", opts, ty.where(cells.sums:eq(0), 0 / 0, cells.means))
 end
@@ -238,6 +241,7 @@ end
 ---@param opts { flow: boolean? }?
 ---@return tycho.Tensor
 function Histogram:stds(opts)
+  accumulator.check_self(self, "stds")
   local cells = profile_of(self, "Histogram:stds")
   return result(self, "Histogram:stds", opts, (cells.deviations / cells.sums):sqrt())
 end
@@ -248,6 +252,7 @@ end
 ---@param axis integer|string|nil
 ---@return tycho.Tensor
 function Histogram:edges(axis)
+  accumulator.check_self(self, "edges")
   local axes = self.settings.axes
   return axes[axis_of.find("Histogram:edges", axes, axis or 1)].edges:copy()
 end
@@ -259,6 +264,7 @@ end
 ---@return tycho.Tensor edges
 ---@return tycho.Outside outside
 function Histogram:histogram()
+  accumulator.check_self(self, "histogram")
   if #self.settings.axes > 1 then
     raise("Histogram:histogram: there are %d axes; project onto one first", #self.settings.axes)
   end
@@ -285,6 +291,7 @@ end
 ---@param ... integer|string Numbers or names.
 ---@return tycho.Histogram
 function Histogram:project(...)
+  accumulator.check_self(self, "project")
   local name, old, origins, axes = "Histogram:project", self.settings.axes, {}, {}
   for number = 1, math.max(select("#", ...), 1) do
     origins[number] = axis_of.find(name, old, (select(number, ...)))
@@ -301,6 +308,7 @@ end
 ---@param by integer|tycho.Value
 ---@return tycho.Histogram
 function Histogram:rebin(axis, by)
+  accumulator.check_self(self, "rebin")
   local name, axes = "Histogram:rebin", { unpack(self.settings.axes) }
   local number = axis_of.find(name, axes, axis)
   axes[number] = axis_of.coarser(name, axes[number], by)

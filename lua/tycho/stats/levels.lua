@@ -26,7 +26,21 @@ function M.of(name, opts)
   return { least = least, most = least + 2 ^ bits - 1, symmetric = symmetric, dtype = dtype }
 end
 
+--- What a number becomes when it is quantised and restored.
+---@param value number
+---@param levels tycho.Levels
+---@param scale number
+---@param zero_point integer
+---@return number
+function M.nearest(value, levels, scale, zero_point)
+  local level = math.floor(value / scale + 0.5)
+  return math.min(math.max(level, levels.least - zero_point), levels.most - zero_point) * scale
+end
+
 local function one_per_channel(name, what, value, count)
+  if type(value) == "nil" then
+    errors.raise("%s: %s is missing", name, what)
+  end
   local values = args.tensor(name, value):astype("float64")
   if values.ndim > 1 or values.size ~= 1 and values.size ~= count then
     local wanted = count and ("a number or %d of them"):format(count)

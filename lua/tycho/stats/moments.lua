@@ -33,9 +33,10 @@ end
 ---
 ---     ty.Moments():update({ 1, 2 }):update({ 6 }):mean()
 ---@param x tycho.Value
+---@param surplus nil A further argument is an error.
 ---@return tycho.Moments self
-function Moments:update(x)
-  x = accumulator.batch("Moments:update", self, x)
+function Moments:update(x, surplus)
+  x = accumulator.batch("Moments:update", self, x, surplus)
   local state = self.state
   local axes, rows = channels.split("Moments:update", x, self.settings.channel_axis, state.rows)
   if rows > 0 then
@@ -118,6 +119,7 @@ end
 ---     ty.Moments():update({ 1, 0 / 0, 6 }):count()
 ---@return any
 function Moments:count()
+  accumulator.check_self(self, "count")
   return counted(self, COUNT)
 end
 
@@ -126,6 +128,7 @@ end
 ---     ty.Moments():update({ 1, 0 / 0, math.huge }):outside()
 ---@return tycho.Outside
 function Moments:outside()
+  accumulator.check_self(self, "outside")
   return { under = counted(self, UNDER), over = counted(self, OVER), nan = counted(self, NAN) }
 end
 
@@ -134,6 +137,7 @@ end
 ---     ty.Moments():update({ 1, 2, 6 }):min()
 ---@return any
 function Moments:min()
+  accumulator.check_self(self, "min")
   return measured(self, function(row)
     return row[MIN]
   end)
@@ -144,6 +148,7 @@ end
 ---     ty.Moments():update({ 1, 2, 6 }):max()
 ---@return any
 function Moments:max()
+  accumulator.check_self(self, "max")
   return measured(self, function(row)
     return row[MAX]
   end)
@@ -154,6 +159,7 @@ end
 ---     ty.Moments({ channel_axis = 2 }):update({ { 1, 10 }, { 3, 30 } }):mean()
 ---@return any
 function Moments:mean()
+  accumulator.check_self(self, "mean")
   return measured(self, function(row)
     return row[MEAN]
   end)
@@ -163,7 +169,7 @@ local SPREAD_OPTIONS = args.allow("ddof")
 
 --- Calls `finish` with the variance in a row's unit, and that unit.
 local function spread(self, name, opts, finish)
-  local ddof = args.number(name, "ddof", args.options(name, opts, SPREAD_OPTIONS).ddof, 0)
+  local ddof = args.tolerance(name, "ddof", args.options(name, opts, SPREAD_OPTIONS).ddof, 0)
   return measured(self, function(row)
     local _, exponent = math.frexp(math.min(math.max(row[MAX] - row[MIN], 2 ^ -1022), 2 ^ 1022))
     return finish(row[SQUARES] / math.max(row[COUNT] - ddof, 0), 2 ^ (exponent - 1))
@@ -176,6 +182,7 @@ end
 ---@param opts { ddof: number? }?
 ---@return any
 function Moments:variance(opts)
+  accumulator.check_self(self, "variance")
   return spread(self, "Moments:variance", opts, function(variance, unit)
     return variance * unit * unit
   end)
@@ -187,6 +194,7 @@ end
 ---@param opts { ddof: number? }?
 ---@return any
 function Moments:std(opts)
+  accumulator.check_self(self, "std")
   return spread(self, "Moments:std", opts, function(variance, unit)
     return math.sqrt(variance) * unit
   end)
@@ -197,6 +205,7 @@ end
 ---     ty.Moments():update({ 1, 2, 6 }):skewness()
 ---@return any
 function Moments:skewness()
+  accumulator.check_self(self, "skewness")
   return measured(self, function(row)
     return math.sqrt(row[COUNT] / row[SQUARES]) * row[CUBES] / row[SQUARES]
   end)
@@ -207,6 +216,7 @@ end
 ---     ty.Moments():update({ 1, 2, 6 }):kurtosis()
 ---@return any
 function Moments:kurtosis()
+  accumulator.check_self(self, "kurtosis")
   return measured(self, function(row)
     return row[COUNT] * row[FOURTHS] / row[SQUARES] ^ 2 - 3
   end)
@@ -214,7 +224,8 @@ end
 
 local OPTIONS = args.allow("channel_axis")
 
-local function configure(name, opts)
+local function configure(name, opts, surplus)
+  args.no_more(name, surplus)
   return { channel_axis = channels.option(name, args.options(name, opts, OPTIONS).channel_axis) }
 end
 

@@ -105,9 +105,10 @@ end
 ---
 ---     ty.HistogramObserver():update({ 0, 1e-6 }):update({ 1000 }):count()
 ---@param x tycho.Value
+---@param surplus nil A further argument is an error.
 ---@return tycho.HistogramObserver self
-function Observer:update(x)
-  x = accumulator.batch(UPDATE, self, x)
+function Observer:update(x, surplus)
+  x = accumulator.batch(UPDATE, self, x, surplus)
   local state = self.settings.channel_axis and update_channels(self, x) or update_whole(self, x)
   if state ~= self.state then
     accumulator.commit(self, state)
@@ -170,6 +171,7 @@ end
 ---@return tycho.Tensor edges
 ---@return tycho.Outside outside The infinities and NaN.
 function Observer:histogram()
+  accumulator.check_self(self, "histogram")
   local state = aligned(self)
   if not self.settings.channel_axis then
     local counts, outside = tally.split(state.tallies[1])
@@ -190,6 +192,7 @@ end
 ---@return any min
 ---@return any max
 function Observer:range()
+  accumulator.check_self(self, "range")
   return channels.result(self, self.state.lows), channels.result(self, self.state.highs)
 end
 
@@ -198,6 +201,7 @@ end
 ---     ty.HistogramObserver():update({ -1, 0.5, 3 }):count()
 ---@return any
 function Observer:count()
+  accumulator.check_self(self, "count")
   local counts = tally.split(self.state.tallies):sum({ axis = 2 })
   return self.settings.channel_axis and counts or counts[1]
 end
@@ -207,6 +211,7 @@ end
 ---     ty.HistogramObserver():update({ 1, 0 / 0, math.huge }):outside()
 ---@return tycho.Outside
 function Observer:outside()
+  accumulator.check_self(self, "outside")
   local tallies = self.state.tallies
   return (select(2, tally.split(self.settings.channel_axis and tallies:copy() or tallies[1])))
 end
@@ -219,11 +224,12 @@ end
 ---@return any scale
 ---@return any zero_point
 function Observer:qparams(opts)
+  accumulator.check_self(self, "qparams")
   return require("tycho.stats.calibration").qparams(self, opts)
 end
 
---- The mean squared error of quantising what was observed, clipping included. It takes values to be
---- spread evenly within each bin.
+--- The mean squared error of quantising what was observed, clipping included. It takes values other
+--- than the least and the greatest to be spread evenly within each bin.
 ---
 ---     local observer = ty.HistogramObserver():update(ty.linspace(-1, 3, 1000))
 ---     observer:expected_error(observer:qparams())
@@ -232,12 +238,14 @@ end
 ---@param opts { bits: integer?, symmetric: boolean? }?
 ---@return any
 function Observer:expected_error(scale, zero_point, opts)
+  accumulator.check_self(self, "expected_error")
   return require("tycho.stats.calibration").expected_error(self, scale, zero_point, opts)
 end
 
 local OPTIONS = args.allow("bins", "channel_axis")
 
-local function configure(name, opts)
+local function configure(name, opts, surplus)
+  args.no_more(name, surplus)
   opts = args.options(name, opts, OPTIONS)
   local bins = args.integer(name, "bins", opts.bins, 2048, 2)
   if bins > MOST_BINS then

@@ -55,7 +55,7 @@ local DEQUANTIZE_OPTIONS = args.allow("bits", "symmetric", "channel_axis", "dtyp
 ---@param q tycho.Value
 ---@param scale tycho.Value
 ---@param zero_point tycho.Value
----@param opts { channel_axis: integer?, dtype: tycho.Dtype? }?
+---@param opts { bits: integer?, symmetric: boolean?, channel_axis: integer?, dtype: tycho.Dtype? }?
 ---@return tycho.Tensor
 function M.dequantize(q, scale, zero_point, opts)
   q, opts = args.tensor("dequantize", q), args.options("dequantize", opts, DEQUANTIZE_OPTIONS)
@@ -63,7 +63,10 @@ function M.dequantize(q, scale, zero_point, opts)
   if dtypes.kind[dtype] ~= "float" then
     errors.raise("dequantize: dtype must be floating, got %s", dtype)
   end
-  scale, zero_point = parameters("dequantize", q, scale, zero_point, opts)
+  local levels = levels_of.of("dequantize", opts)
+  local is_stated = opts.bits or type(opts.symmetric) ~= "nil"
+  scale, zero_point =
+    parameters("dequantize", q, scale, zero_point, opts, is_stated and levels or nil)
   return ((q - zero_point) * scale):astype(dtype)
 end
 

@@ -99,9 +99,10 @@ end
 ---
 ---     ty.QuantileSketch():update({ 1, 2 }):update({ 30 }):quantile(0.5)
 ---@param x tycho.Value
+---@param surplus nil A further argument is an error.
 ---@return tycho.QuantileSketch self
-function Sketch:update(x)
-  x = accumulator.batch("QuantileSketch:update", self, x)
+function Sketch:update(x, surplus)
+  x = accumulator.batch("QuantileSketch:update", self, x, surplus)
   local state, per_octave = self.state, self.settings.per_octave
   local low, high, smallest = tally.magnitudes(x)
   local bottom, top = span(state, window_for(smallest, max(-low, high)))
@@ -156,6 +157,7 @@ end
 ---     ty.QuantileSketch():update({ 1, 2, 30 }):count()
 ---@return integer
 function Sketch:count()
+  accumulator.check_self(self, "count")
   return self.state.tallies:sum():item() - self.state.tallies[-1]
 end
 
@@ -164,6 +166,7 @@ end
 ---     ty.QuantileSketch():update({ 1, 0 / 0, math.huge }):outside()
 ---@return tycho.Outside
 function Sketch:outside()
+  accumulator.check_self(self, "outside")
   return tally.outside(self.state.tallies)
 end
 
@@ -174,6 +177,7 @@ end
 ---@return tycho.Tensor edges
 ---@return tycho.Outside outside
 function Sketch:histogram()
+  accumulator.check_self(self, "histogram")
   local state = self.state
   local counts, outside = tally.split(state.tallies:copy())
   return counts, window_edges(state.bottom, state.top, self.settings.per_octave), outside
@@ -230,9 +234,11 @@ end
 ---
 ---     ty.QuantileSketch():update(ty.arange(1000)):quantile(0.99)
 ---@param q number|number[]
+---@param surplus nil A further argument is an error.
 ---@return any
-function Sketch:quantile(q)
-  local name = "QuantileSketch:quantile"
+function Sketch:quantile(q, surplus)
+  local name = accumulator.check_self(self, "quantile")
+  args.no_more(name, surplus)
   q = ty.is_tensor(q) and q --[[@as tycho.Tensor]]:totable() or q
   if type(q) ~= "table" then
     return quantile(self, name, q)
@@ -251,7 +257,7 @@ end
 ---@param buckets integer
 ---@return tycho.Tensor
 function Sketch:boundaries(buckets)
-  local name = "QuantileSketch:boundaries"
+  local name = accumulator.check_self(self, "boundaries")
   buckets = edges.bin_count(name, "the number of buckets", buckets)
   if self:count() == 0 then
     errors.raise("%s: the sketch has seen no values", name)
@@ -265,7 +271,8 @@ end
 
 local OPTIONS = args.allow("relative_error")
 
-local function configure(name, opts)
+local function configure(name, opts, surplus)
+  args.no_more(name, surplus)
   opts = args.options(name, opts, OPTIONS)
   local relative_error = args.number(name, "relative_error", opts.relative_error, 0.01)
   if not (relative_error >= LEAST_ERROR and relative_error < 1) then
