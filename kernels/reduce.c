@@ -7,8 +7,8 @@
 #define MULTIPLY(a, b) ((a) * (b))
 #define LESSER(a, b) ((((b) < (a)) | ((b) != (b))) ? (b) : (a))
 #define GREATER(a, b) ((((b) > (a)) | ((b) != (b))) ? (b) : (a))
-#define LESSER_NUMBER(a, b) ((((b) < (a)) | ((a) != (a))) ? (b) : (a))
-#define GREATER_NUMBER(a, b) ((((b) > (a)) | ((a) != (a))) ? (b) : (a))
+#define LESSER_NUMBER(a, b) ((((b) >= (a)) | ((b) != (b))) ? (a) : (b))
+#define GREATER_NUMBER(a, b) ((((b) <= (a)) | ((b) != (b))) ? (a) : (b))
 #define VECTOR_ADD ADD
 #define VECTOR_MULTIPLY MULTIPLY
 #define VECTOR_LESSER(a, b) CHOOSE((b) != (b), b, NAME(at_most)(a, b))

@@ -129,7 +129,7 @@ static void fold_columns(const fold_pass *pass, int worker, int64_t task)
     const int64_t n = side_by_side * width;
     const int64_t stride = side_by_side * inner;
     const int64_t span = pass->reader ? pass->reader->span : INT64_MAX;
-    pass->merge.rows(totals, totals, n, 0, NULL);
+    pass->merge.rows(totals, pass->results, n, 0, NULL); /* empty rows give the identity */
     for (int64_t row = from; row < to;) {
         /* As many wide rows as one read can give, or the part of one that is left. */
         const int64_t rows = ty_max(1, ty_min((to - row) / side_by_side, (span - n) / stride + 1));
