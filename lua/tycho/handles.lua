@@ -10,8 +10,8 @@ local get, release = c.functions.get, c.functions.release
 
 local MIB = 2 ^ 20
 
--- What one second of collecting must pay for: bytes of results, and small tensors.
-local GARBAGE_PER_SECOND = 3e11
+-- What a collection must pay for: bytes of results for each byte that it walks, and small tensors.
+local GARBAGE_PER_HEAP_BYTE = 10
 local SECONDS_PER_SLOT = 15e-9
 
 local M = {}
@@ -71,9 +71,10 @@ end
 --- Allows as much garbage as makes collections a small share of the time spent on writing it. More
 --- would only push reused buffers out of the processor's caches.
 local function plan_next_collection()
-  local allowance = math.min(collection_seconds() * GARBAGE_PER_SECOND, 2 * heap_bytes() + 24 * MIB)
+  local heap = heap_bytes()
+  local allowance = math.min(GARBAGE_PER_HEAP_BYTE * heap + MIB, 2 * heap + 24 * MIB)
   collect_above = 1.125 * c.get(C.TY_HELD_BYTES) + allowance
-  c.functions.set(context, C.TY_CACHE_SLACK, 2 * heap_bytes() + 32 * MIB)
+  c.functions.set(context, C.TY_CACHE_SLACK, 2 * heap + 32 * MIB)
 end
 
 --- Releases every tensor that Lua can no longer reach, and what only those kept alive.
