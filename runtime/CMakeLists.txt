@@ -26,7 +26,7 @@ add_custom_command(
   VERBATIM)
 set_source_files_properties(${TYCHO_GENERATED}/embedded.c PROPERTIES
                             COMPILE_OPTIONS -Wno-overlength-strings)
-add_library(tycho_binding OBJECT host/anchors.c host/binding.c ${TYCHO_GENERATED}/embedded.c)
+add_library(tycho_binding OBJECT host/anchors.c host/binding.c host/slots.c ${TYCHO_GENERATED}/embedded.c)
 target_include_directories(tycho_binding SYSTEM PRIVATE ${LUAJIT_INCLUDE_DIRS})
 
 # require("tycho") in any LuaJIT. It holds its own copy of the core, and takes Lua's functions from

@@ -4,9 +4,11 @@ local ffi = require("ffi")
 local host = require("tycho.host")
 
 ffi.cdef(host.types)
-ffi.cdef(
-  "typedef struct { ty_context *context; ty_tensor **handles; int32_t capacity; } ty_binding;"
-)
+ffi.cdef([[
+typedef struct { /* as in runtime/host/slots.h */
+  ty_context *context; ty_tensor **handles; double *births; int32_t *order;
+  int32_t capacity, used; double clock, collect_above; ty_tensor *result[1]; ty_status status;
+} ty_binding;]])
 
 local M = {}
 

@@ -4,9 +4,11 @@
 local c = require("tycho.c")
 local ffi = require("ffi")
 local host = require("tycho.host")
+local new_table = require("table.new")
 
 local C, context, binding = c.enums, c.context, c.binding
-local get, release = c.functions.get, c.functions.release
+local release = c.functions.release
+local claim_slot = ffi.cast("int32_t (*)(ty_binding *, ty_tensor *)", host.claim_slot) ---@type any
 
 local MIB = 2 ^ 20
 
@@ -19,34 +21,33 @@ local M = {}
 M.Tensor = ffi.typeof("struct { const int32_t _slot; }")
 local Tensor = M.Tensor
 
-local owners = setmetatable({}, { __mode = "v" })
-local handles ---@type any ty_tensor * by slot; NULL once freed
-local births ---@type any when each slot was filled, negated if scopes must spare it
-local order ---@type any the `used` slots, oldest first, then the free ones
-local capacity, used, clock = 0, 0, 0
-local collect_above = 0
+local WEAK = { __mode = "v" }
+local owners = {}
+local handles, births, order ---@type any, any, any the arrays of runtime/host/slots.h
+local capacity = 0
 local seconds_per_heap_byte = 2e-10 -- of a collection
 
 local function grow()
   local larger = math.max(2 * capacity, 1024)
-  local function copy(element, old)
-    local array = ffi.new(element .. "[?]", larger)
-    ffi.copy(array, old, capacity * ffi.sizeof(element))
-    return array
+  local new = {
+    owners = setmetatable(new_table(larger, 0), WEAK),
+    handles = ffi.new("ty_tensor *[?]", larger),
+    births = ffi.new("double[?]", larger),
+    order = ffi.new("int32_t[?]", larger),
+  }
+  ffi.copy(new.handles, handles, 8 * capacity)
+  ffi.copy(new.births, births, 8 * capacity)
+  for slot = 0, larger - 1 do
+    new.owners[slot], new.order[slot] = owners[slot], slot < capacity and order[slot] or slot
   end
-  handles, births, order =
-    copy("ty_tensor *", handles), copy("double", births), copy("int32_t", order)
-  for slot = capacity, larger - 1 do
-    order[slot] = slot
-  end
-  capacity = larger
-  binding.handles, binding.capacity = handles, capacity
-  rawset(host, "handles", handles) -- the state's closing reads it
+  capacity, owners, handles, births, order = larger, new.owners, new.handles, new.births, new.order
+  binding.capacity, binding.handles, binding.births, binding.order = larger, handles, births, order
+  rawset(host, "slots", new) -- the state's closing reads them
 end
 
 local function sweep()
   local kept = 0
-  for i = 0, used - 1 do
+  for i = 0, binding.used - 1 do
     local slot = order[i]
     if owners[slot] then
       order[i], order[kept] = order[kept], slot
@@ -56,7 +57,7 @@ local function sweep()
       handles[slot] = nil
     end
   end
-  used = kept
+  binding.used = kept
 end
 
 --- The bytes that a collection has to walk. The slot arrays are not among them.
@@ -73,7 +74,7 @@ end
 local function plan_next_collection()
   local heap = heap_bytes()
   local allowance = math.min(GARBAGE_PER_HEAP_BYTE * heap + MIB, 2 * heap + 24 * MIB)
-  collect_above = 1.125 * c.get(C.TY_HELD_BYTES) + allowance
+  binding.collect_above = 1.125 * c.get(C.TY_HELD_BYTES) + allowance
   c.functions.set(context, C.TY_CACHE_SLACK, 2 * heap + 32 * MIB)
 end
 
@@ -104,52 +105,58 @@ end
 local function make_room()
   sweep()
   if
-    used > capacity / 2
+    binding.used > capacity / 2
     and (128 * capacity > heap_bytes() or collection_seconds() < capacity * SECONDS_PER_SLOT)
   then
     M.collect()
   end
-  if used > capacity / 2 then
+  if binding.used > capacity / 2 then
     grow()
   end
 end
 
 local function tidy()
-  if get(context, C.TY_HELD_BYTES) > collect_above then
+  if c.get(C.TY_HELD_BYTES) > binding.collect_above then
     M.collect()
   end
-  if used == capacity then
+  if binding.used == capacity then
     make_room()
   end
 end
--- Left to the interpreter, this rare path cannot use up the side traces of every caller.
-jit.off(tidy)
 
---- The slots are full only if memory ran out while they were last growing.
-local function grow_or_release(handle)
-  local grown, problem = pcall(make_room)
-  if not grown then
-    release(handle)
-    error(problem, 0)
-  end
+---@param handle ffi.cdata*
+---@return integer slot
+local function tidy_and_claim(handle)
+  local slot
+  repeat -- a finaliser may make tensors
+    local tidied, problem = pcall(tidy)
+    if not tidied then
+      release(handle)
+      error(problem, 0)
+    end
+    slot = claim_slot(binding, handle)
+  until slot >= 0
+  return slot
 end
+-- Left to the interpreter, this rare path cannot use up the side traces of every caller.
+jit.off(tidy_and_claim)
+
+--- The tensor for a slot that was just claimed.
+---@param slot integer
+---@return tycho.Tensor
+local function own(slot)
+  local x = Tensor(slot)
+  owners[slot] = x
+  return x --[[@as tycho.Tensor]]
+end
+M.own = own
 
 --- Gives a new C reference to Lua.
 ---@param handle ffi.cdata*
 ---@return tycho.Tensor
 function M.adopt(handle)
-  if used == capacity then
-    grow_or_release(handle)
-  end
-  local slot = order[used]
-  clock = clock + 1
-  handles[slot], births[slot], used = handle, clock, used + 1
-  local x = Tensor(slot)
-  owners[slot] = x
-  if used == capacity or get(context, C.TY_HELD_BYTES) > collect_above then
-    tidy()
-  end
-  return x --[[@as tycho.Tensor]]
+  local slot = claim_slot(binding, handle)
+  return (own(slot >= 0 and slot or tidy_and_claim(handle)))
 end
 
 ---@param value any
@@ -186,14 +193,14 @@ end
 --- A moment to give to `free_since`.
 ---@return number
 function M.now()
-  return clock
+  return binding.clock
 end
 
 --- Frees the tensors made after `moment`, except the keys of `spared`.
 ---@param moment number
 ---@param spared table<tycho.Tensor, true>
 function M.free_since(moment, spared)
-  for i = used - 1, 0, -1 do
+  for i = binding.used - 1, 0, -1 do
     local slot = order[i]
     if math.abs(births[slot]) <= moment then
       break

@@ -45,6 +45,8 @@
 
 ---@class tycho.Host
 ---@field binding userdata
+---@field claim_slot lightuserdata The address of a function of runtime/host/slots.h.
+---@field claim_result lightuserdata The same.
 ---@field most_threads integer? The host's limit, if it set one.
 ---@field types string The C API's types and enums.
 ---@field find_function fun(name: string): lightuserdata?, string, string, boolean Address, result, parameters, and whether it is confined to tensors.

@@ -24,6 +24,9 @@ local support = {
   binding = c.binding,
   Tensor = handles.Tensor,
   adopt = handles.adopt,
+  own = handles.own,
+  result = ffi.cast("ty_tensor **", c.binding.result),
+  claim = ffi.cast("int32_t (*)(ty_binding *, ty_status)", host.claim_result),
   dispatch = dispatch,
 }
 
@@ -97,12 +100,13 @@ end
 -- parentheses prevent a tail call: LuaJIT gives up on a trace that makes more than a few.
 local WRAPPER = [[
 local call, s = ...
-local context, binding, adopt, scalar, integers = s.context, s.binding, s.adopt, s.scalar, s.integers
+local context, binding, scalar, integers = s.context, s.binding, s.scalar, s.integers
+local adopt, own, claim, result = s.adopt, s.own, s.claim, s.result
 local dispatch, istype, Tensor = s.dispatch, s.ffi.istype, s.Tensor
 $arrays
 return function($parameters)
   $interception
-  local status = call($arguments)
+  $attempt
   if status ~= 0 then
     for failures = 1, 3 do
       s.recover(status, failures)
@@ -112,6 +116,14 @@ return function($parameters)
   end
   return $results
 end]]
+
+local ATTEMPT = "local status = call(%s)"
+
+-- A call with one result, which most are, usually ends here.
+local ATTEMPT_WITH_RESULT = [[
+local slot = claim(binding, call(%s))
+if slot >= 0 then return (own(slot)) end
+local status = binding.status]]
 
 local INTERCEPTION = "if dispatch.level then return dispatch.intercept(%s) end"
 
@@ -133,13 +145,15 @@ end
 local function write_wrapper(name, intercepted)
   local _, _, prototype = host.find_function(name)
   local arrays, parameters, arguments, results = {}, {}, {}, {}
+  local has_one_result = select(2, prototype:gsub("ty_tensor %*%*", "")) == 1
   for parameter in prototype:gmatch("[^,]+") do
     local v = "v" .. #arguments
     local argument, kind = v, kind_of(parameter)
     if kind == "context" then
       argument = "context"
     elseif kind == "result" then
-      table.insert(arrays, ("local %s = s.ffi.new('ty_tensor *[1]')"):format(v))
+      local place = has_one_result and "result" or "s.ffi.new('ty_tensor *[1]')"
+      table.insert(arrays, ("local %s = %s"):format(v, place))
       table.insert(results, ("%s[0] ~= nil and adopt(%s[0]) or nil"):format(v, v))
     else
       table.insert(parameters, v)
@@ -156,12 +170,14 @@ local function write_wrapper(name, intercepted)
     table.insert(arguments, argument)
   end
   local forwarded = table.concat({ ("%q"):format(name), unpack(parameters) }, ", ")
+  local listed = table.concat(arguments, ", ")
   return (
     WRAPPER:gsub("%$(%a+)", {
       arrays = table.concat(arrays, "\n"),
       parameters = table.concat(parameters, ", "),
       interception = intercepted and INTERCEPTION:format(forwarded) or "",
-      arguments = table.concat(arguments, ", "),
+      attempt = (has_one_result and ATTEMPT_WITH_RESULT or ATTEMPT):format(listed),
+      arguments = listed,
       results = table.concat(results, ", "),
     })
   )

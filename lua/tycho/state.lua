@@ -121,8 +121,9 @@ function M.set_up(settings)
   M.settings = settings
   require("tycho.host").most_threads = settings.threads > 0 and settings.threads or nil
   -- Side traces wait until the user's loop is compiled: earlier ones unroll it, fail, and waste
-  -- milliseconds. Tensor code also makes more and longer traces than the defaults have room for.
-  require("jit.opt").start("hotexit=200", "maxtrace=8000", "maxmcode=16384")
+  -- milliseconds, so they get few tries. Tensor code also makes more and longer traces than the
+  -- defaults have room for.
+  require("jit.opt").start("hotexit=200", "tryside=2", "maxtrace=8000", "maxmcode=16384")
   rawset(os, "exit", refuse_exit)
   if settings.write then
     redirect_output(settings.write)

@@ -50,6 +50,13 @@ static void push_binding(lua_State *lua)
         luaL_error(lua, "%s", ty_error(binding->context));
 }
 
+static void push_address(lua_State *lua, void (*function)(void))
+{
+    void *address;
+    memcpy(&address, &function, sizeof address);
+    lua_pushlightuserdata(lua, address);
+}
+
 /* find_function(name) gives the address, result type and parameters of ty_NAME, and whether
  * restricted states may call it. */
 static int find_function(lua_State *lua)
@@ -57,9 +64,7 @@ static int find_function(lua_State *lua)
     const char *name = luaL_checkstring(lua, 1);
     for (const ty_embedded_function *entry = ty_embedded_functions; entry->name; entry++) {
         if (strcmp(entry->name, name) == 0) {
-            void *address;
-            memcpy(&address, &entry->address, sizeof address);
-            lua_pushlightuserdata(lua, address);
+            push_address(lua, entry->address);
             lua_pushstring(lua, entry->result);
             lua_pushstring(lua, entry->parameters);
             lua_pushboolean(lua, entry->is_confined);
@@ -150,6 +155,10 @@ static void push_host(lua_State *lua)
     lua_newtable(lua);
     push_binding(lua);
     lua_setfield(lua, -2, "binding");
+    push_address(lua, (void (*)(void))ty_claim_slot);
+    lua_setfield(lua, -2, "claim_slot");
+    push_address(lua, (void (*)(void))ty_claim_result);
+    lua_setfield(lua, -2, "claim_result");
     lua_pushstring(lua, ty_embedded_types);
     lua_setfield(lua, -2, "types");
     lua_pushcfunction(lua, find_function);

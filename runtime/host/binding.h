@@ -4,15 +4,7 @@
 
 #include <lua.h>
 
-#include "tycho/host.h"
-
-/* Lives until the state closes. lua/tycho/c.lua declares the same struct, and handles.lua fills in
- * the array, which it keeps alive. */
-typedef struct {
-    ty_context *context;
-    ty_tensor **handles;
-    int32_t capacity;
-} ty_binding;
+#include "slots.h"
 
 ty_binding *ty_binding_of(lua_State *lua);
 
