@@ -1,4 +1,4 @@
-"""Reading CSV files that are in the page cache."""
+"""CSV files in the page cache."""
 
 import numpy as np
 from cases import KI, MI, Family, label
@@ -36,17 +36,66 @@ for name, rows, kinds in [
     ("wide", 2003, 500 * ["short floats"]),
 ]:
     family.add(
-        f"{name} {label((rows, len(kinds)))}",
+        f"load {name} {label((rows, len(kinds)))}",
         table(rows, kinds),
         lua="ty.load(path)",
         polars="pl.read_csv(path)",
     )
 
-# Every column is read, and the numeric one is the answer.
+# Every column is read. Tycho always makes Lua strings of text, and Polars makes Python strings only
+# on request, so it is timed both ways.
 for text in "words", "ids":
+    inputs = table(200_003, ["full floats", "integers", text])
     family.add(
-        f"with {text} 200003x3",
-        table(200_003, ["full floats", "integers", text]),
+        f"load with {text} 200003x3",
+        inputs,
         lua="ty.load(path).c0",
         polars="pl.read_csv(path)['c0']",
+    )
+    family.add(
+        f"load with {text} as strings 200003x3",
+        inputs,
+        lua="local columns = ty.load(path)\ncolumns.c0, #columns.c2[200003]",
+        polars="columns = pl.read_csv(path)\ncolumns['c0'], len(columns['c2'].to_list()[-1])",
+    )
+
+family.add(
+    "load and factorize words 200003x3",
+    table(200_003, ["full floats", "integers", "words"]),
+    lua="ty.factorize(ty.load(path).c2):max()",
+    polars="pl.read_csv(path)['c2'].cast(pl.Categorical).n_unique()",
+)
+
+for rows in 4 * KI, MI // 2:
+    family.add(
+        f"chunks and max {label((rows, 4))}",
+        table(rows, MIXED),
+        lua="""
+            local most = -math.huge
+            for x in ty.chunks(path) do most = math.max(most, x:nanmax():item()) end
+            most""",
+        polars="float(max(pl.scan_csv(path).max().collect(engine='streaming').row(0)))",
+    )
+
+# Each contender writes a new file. The answer is a column of its first one.
+for name, rows, kinds in [
+    ("mixed numbers", 16, MIXED),
+    ("mixed numbers", MI // 2, MIXED),
+    ("with words", 200_003, ["integers", "short floats", "words"]),
+]:
+    family.add(
+        f"save {name} {label((rows, len(kinds)))}",
+        table(rows, kinds),
+        setup=dict(
+            lua="""local columns, copy = ty.load(path), path .. ".tycho.csv"
+                   ty.save(copy, columns)
+                   local saved = ty.load(copy).c1""",
+            polars="""
+                import os
+                columns, copy = pl.read_csv(path), path + ".polars.csv"
+                columns.write_csv(copy)
+                saved = pl.read_csv(copy)["c1"]""",
+        ),
+        lua="os.remove(copy) ty.save(copy, columns)\nsaved",
+        polars="os.remove(copy); columns.write_csv(copy)\nsaved",
     )
