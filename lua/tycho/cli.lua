@@ -122,7 +122,9 @@ function M.main(words, i, interactive)
     return complain(MISUSE, "unknown option " .. errors.show(word))
   end
   local command = require("tycho.host").command_source(word)
-  if command then
+  if command and state.settings.restricted then
+    return complain(MISUSE, word .. " reads files, which --restricted forbids")
+  elseif command then
     return run(words, i, state.load_string(command, "[tycho " .. word .. "]"))
   end
   return run(words, i, state.load_file(word))

@@ -7,6 +7,14 @@
 
 ty_status ty_reserve_entries(ty_source *source, int64_t count)
 {
+    enum {
+        MOST_STREAMED = 1 << 16 /* each takes some memory, however small the chunks */
+    };
+    if (source->chunk > 0 && count > MOST_STREAMED)
+        return ty_bad_file(&source->place,
+                           "it has %" PRId64 " tensors or columns, but at most %d can be streamed; "
+                           "ty.load can read it whole",
+                           count, MOST_STREAMED);
     source->file.entries = source->entries =
         ty_place_alloc(&source->place, count, sizeof(ty_entry));
     source->locations = ty_place_alloc(&source->place, count, sizeof(ty_location));

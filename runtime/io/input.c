@@ -14,7 +14,7 @@
 
 enum {
     PIECE = 2 << 20, /* a huge page, so that no two threads wait for the same one */
-    SMALL_PIECE = 128 << 10,
+    GZIP_BUFFER_BYTES = 128 << 10,
     PASSING_BYTES = 32 << 10
 };
 
@@ -45,10 +45,10 @@ static void read_piece(void *argument, int worker, int64_t piece)
 static ty_status read_plain(const ty_input *input, void *out, int64_t bytes)
 {
     ty_context *context = input->place->context;
-    read_job job = {
-        input->descriptor, out, input->position, bytes, bytes < 4 * PIECE ? SMALL_PIECE : PIECE, 0};
-    TY_TRY(ty_parallel(context, ty_workers_for(context, bytes / 4, 1),
-                       ty_ceil_div(bytes, job.piece), read_piece, &job));
+    const int workers = ty_workers_for(context, bytes / 4, 1);
+    const int64_t piece = bytes < 4 * PIECE ? ty_ceil_div(bytes, workers) : PIECE;
+    read_job job = {input->descriptor, out, input->position, bytes, piece, 0};
+    TY_TRY(ty_parallel(context, workers, ty_ceil_div(bytes, piece), read_piece, &job));
     if (job.error == ENODATA)
         return ty_bad_file(input->place, "the file shrank while it was being read");
     errno = job.error;
@@ -82,7 +82,7 @@ static ty_status open_stream(ty_input *input)
     input->stream = gzdopen(input->descriptor, "rb");
     if (!input->stream)
         return ty_system_error(input->place, "open");
-    gzbuffer(input->stream, SMALL_PIECE);
+    gzbuffer(input->stream, GZIP_BUFFER_BYTES);
     input->pull = pull_gzip;
     return pull_gzip(input, input->head, TY_HEAD_BYTES, &input->head_bytes);
 }

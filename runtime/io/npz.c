@@ -216,6 +216,14 @@ typedef struct {
     ty_tensor **arrays;
 } writer;
 
+static int64_t seek_output(writer *w, int64_t offset, int whence)
+{
+    int64_t position = -1;
+    if (w->status == TY_OK)
+        w->status = ty_output_seek(&w->sink->output, offset, whence, &position);
+    return position;
+}
+
 /* Presents the output to libzip as an empty archive. Putting it in place is not libzip's job. */
 static zip_int64_t serve(void *argument, void *data, zip_uint64_t length, zip_source_cmd_t command)
 {
@@ -235,9 +243,9 @@ static zip_int64_t serve(void *argument, void *data, zip_uint64_t length, zip_so
             w->status = ty_output_write(output, data, (int64_t)length);
         return w->status == TY_OK ? (zip_int64_t)length : -1;
     case ZIP_SOURCE_TELL_WRITE:
-        return lseek(output->descriptor, 0, SEEK_CUR);
+        return seek_output(w, 0, SEEK_CUR);
     case ZIP_SOURCE_SEEK_WRITE:
-        return lseek(output->descriptor, seek->offset, seek->whence) < 0 ? -1 : 0;
+        return seek_output(w, seek->offset, seek->whence) < 0 ? -1 : 0;
     default:
         return 0;
     }

@@ -12,8 +12,11 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
+#include "core/memory.h"
+
 enum {
     PIECE = 8 << 20, /* between checks for cancellation */
+    BUFFER_BYTES = 128 << 10,
     MOST_LINKS = 40
 };
 
@@ -24,6 +27,9 @@ bool ty_write_fully(int descriptor, const void *bytes, int64_t count)
     sigaddset(&fatal, SIGPIPE);
     sigaddset(&fatal, SIGXFSZ);
     pthread_sigmask(SIG_BLOCK, &fatal, &before);
+    /* Room that is set aside at once takes less time to fill. If none can be, write decides. */
+    if (count >= 1 << 20)
+        fallocate(descriptor, FALLOC_FL_KEEP_SIZE, lseek(descriptor, 0, SEEK_CUR), count);
     int error = 0;
     for (int64_t done = 0; done < count && !error;) {
         const ssize_t wrote = write(descriptor, (const char *)bytes + done, (size_t)(count - done));
@@ -144,6 +150,8 @@ ty_status ty_output_open(ty_output *output, ty_place *place, const char *path, b
         MEMORY_LEVEL = 8
     };
     *output = (ty_output){.place = place, .descriptor = -1};
+    if (!(output->buffer = ty_alloc(place->context, BUFFER_BYTES)))
+        return TY_OUT_OF_MEMORY;
     if (!open_descriptor(output, path))
         return ty_system_error(place, "write");
     if (!gzip)
@@ -156,7 +164,7 @@ ty_status ty_output_open(ty_output *output, ty_place *place, const char *path, b
     return TY_OK;
 }
 
-static bool write_deflated(ty_output *output, const void *bytes, int64_t count, int flush)
+static bool write_deflated(ty_output *output, const void *bytes, int64_t count, int mode)
 {
     z_stream *stream = output->deflater;
     unsigned char packed[32 << 10];
@@ -166,14 +174,14 @@ static bool write_deflated(ty_output *output, const void *bytes, int64_t count, 
     do {
         stream->next_out = packed;
         stream->avail_out = sizeof packed;
-        deflate(stream, flush);
+        deflate(stream, mode);
         written = ty_write_fully(output->descriptor, packed, stream->next_out - packed);
     } while (written && stream->avail_out == 0);
     stream->next_out = NULL;
     return written;
 }
 
-ty_status ty_output_write(ty_output *output, const void *bytes, int64_t count)
+static ty_status pass_on(ty_output *output, const void *bytes, int64_t count)
 {
     for (int64_t done = 0; done < count; done += PIECE) {
         TY_TRY(ty_check_cancelled(output->place->context));
@@ -184,6 +192,32 @@ ty_status ty_output_write(ty_output *output, const void *bytes, int64_t count)
             return ty_system_error(output->place, "write");
     }
     return TY_OK;
+}
+
+static ty_status flush(ty_output *output)
+{
+    const int64_t count = output->buffered;
+    output->buffered = 0;
+    return pass_on(output, output->buffer, count);
+}
+
+ty_status ty_output_write(ty_output *output, const void *bytes, int64_t count)
+{
+    if (count > BUFFER_BYTES - output->buffered)
+        TY_TRY(flush(output));
+    if (count > BUFFER_BYTES / 2 && output->buffered == 0)
+        return pass_on(output, bytes, count);
+    if (count > 0)
+        memcpy(output->buffer + output->buffered, bytes, (size_t)count);
+    output->buffered += count;
+    return TY_OK;
+}
+
+ty_status ty_output_seek(ty_output *output, int64_t offset, int whence, int64_t *position)
+{
+    TY_TRY(flush(output));
+    *position = lseek(output->descriptor, offset, whence);
+    return *position < 0 ? ty_system_error(output->place, "write") : TY_OK;
 }
 
 static bool link_as(const ty_output *output, const char *path)
@@ -216,6 +250,9 @@ static bool commit(ty_output *output)
 
 ty_status ty_output_close(ty_output *output, ty_status status)
 {
+    if (status == TY_OK)
+        status = flush(output);
+    ty_free(output->place->context, output->buffer, BUFFER_BYTES);
     if (status == TY_OK && !commit(output))
         status = ty_system_error(output->place, "write");
     if (status != TY_OK && output->temporary[0])

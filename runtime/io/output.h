@@ -12,6 +12,8 @@ typedef struct {
     ty_place *place;
     int descriptor;
     void *deflater; /* NULL unless it is gzip */
+    char *buffer;   /* joins small writes */
+    int64_t buffered;
     bool direct, replaces;
     char target[PATH_MAX];    /* where the path's symbolic links lead */
     char temporary[PATH_MAX]; /* the new file's name, once it has one */
@@ -21,6 +23,9 @@ typedef struct {
 ty_status ty_output_open(ty_output *output, ty_place *place, const char *path, bool gzip);
 
 ty_status ty_output_write(ty_output *output, const void *bytes, int64_t count);
+
+/* As lseek, for a file that is neither direct nor gzip. */
+ty_status ty_output_seek(ty_output *output, int64_t offset, int whence, int64_t *position);
 
 /* Puts the file in place if `status` is TY_OK, and otherwise discards it. Gives the outcome. */
 ty_status ty_output_close(ty_output *output, ty_status status);

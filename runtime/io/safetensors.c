@@ -9,6 +9,7 @@
 
 enum {
     LONGEST_HEADER = 100000000, /* the format's own limit */
+    LONGEST_STREAMED_HEADER = 16 << 20,
     LENGTH_BYTES = 8
 };
 
@@ -137,23 +138,76 @@ static ty_status lay_out(ty_source *source, extent *extents, int64_t count)
     return input->size < 0 ? TY_OK : ty_input_end(&source->input, source->end);
 }
 
-static ty_status read_entries(ty_source *source, json_t *header)
+/* The header is parsed a member at a time, since the tree of all of it is many times its size. */
+typedef struct {
+    ty_source *source;
+    const char *begin, *at, *end; /* a zero follows */
+    extent *extents;
+    int64_t count;
+} header_reader;
+
+static bool take(header_reader *r, char expected)
 {
-    TY_TRY(read_notes(source, json_object_get(header, METADATA)));
-    json_object_del(header, METADATA);
-    extent *extents =
-        ty_place_alloc(&source->place, (int64_t)json_object_size(header), sizeof *extents);
-    if (!extents)
+    r->at += strspn(r->at, " \t\r\n");
+    return *r->at == expected && r->at++;
+}
+
+static ty_status fail_syntax(const header_reader *r, const char *cause)
+{
+    return ty_bad_file(&r->source->place, "its header is damaged at byte %td: %s", r->at - r->begin,
+                       cause);
+}
+
+static ty_status take_value(header_reader *r, json_t **value)
+{
+    json_error_t error;
+    *value = json_loadb(r->at, (size_t)(r->end - r->at),
+                        JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK | JSON_REJECT_DUPLICATES, &error);
+    r->at += ty_min(ty_max(error.position, 0), r->end - r->at);
+    return *value ? TY_OK : fail_syntax(r, error.text);
+}
+
+static ty_status read_member(header_reader *r, json_t **key, json_t **value)
+{
+    TY_TRY(take_value(r, key));
+    const char *name = json_string_value(*key);
+    if (!name || !take(r, ':'))
+        return fail_syntax(r, "a name and a colon are expected");
+    TY_TRY(take_value(r, value));
+    if (strcmp(name, METADATA) == 0)
+        return r->source->file.notes ? fail_syntax(r, "duplicate " METADATA)
+                                     : read_notes(r->source, *value);
+    r->extents[r->count].rank = r->count;
+    return read_extent(&r->source->place, &r->extents[r->count++], name, *value);
+}
+
+static ty_status read_entries(ty_source *source, const char *text, int64_t length)
+{
+    enum {
+        SHORTEST_MEMBER = sizeof "'':{'dtype':'','shape':[],'data_offsets':[0,0]}" - 1
+    };
+    ty_place *place = &source->place;
+    header_reader r = {source, text, text + 1, text + length,
+                       .extents =
+                           ty_place_alloc(place, length / SHORTEST_MEMBER + 1, sizeof(extent))};
+    if (!r.extents)
         return TY_OUT_OF_MEMORY;
-    int64_t count = 0;
-    const char *name;
-    json_t *fields;
-    json_object_foreach(header, name, fields)
-    {
-        extents[count].rank = count;
-        TY_TRY(read_extent(&source->place, &extents[count++], name, fields));
+    for (bool is_first = true; !take(&r, '}'); is_first = false) {
+        if (!is_first && !take(&r, ','))
+            return fail_syntax(&r, "a comma or a brace is expected");
+        json_t *key = NULL, *value = NULL;
+        const ty_status status = read_member(&r, &key, &value);
+        json_decref(key);
+        json_decref(value);
+        TY_TRY(status);
     }
-    return lay_out(source, extents, count);
+    if (!take(&r, '\0') || r.at <= r.end)
+        return fail_syntax(&r, "more follows its end");
+    const char *repeated;
+    TY_TRY(ty_find_repeated(place, r.extents, r.count, sizeof(extent), &repeated));
+    if (repeated)
+        return ty_bad_file(place, "its header is damaged: duplicate object key '%.100s'", repeated);
+    return lay_out(source, r.extents, r.count);
 }
 
 static bool recognises(const char head[TY_HEAD_BYTES])
@@ -169,87 +223,106 @@ static ty_status open_safetensors(ty_source *source, const ty_open_options *opti
     TY_TRY(ty_input_read(input, &length, LENGTH_BYTES, "the header"));
     if (!recognises(input->head))
         return ty_bad_file(place, "it does not start as a safetensors file does");
-    const int64_t most = ty_min(LONGEST_HEADER, input->most - LENGTH_BYTES);
+    const int64_t limit = source->chunk > 0 ? LONGEST_STREAMED_HEADER : LONGEST_HEADER;
+    const int64_t most = ty_min(limit, input->most - LENGTH_BYTES);
     if (length > (uint64_t)most)
         return ty_bad_file(place, "its header claims %" PRIu64 " bytes, but %s %" PRId64, length,
-                           most == LONGEST_HEADER ? "the limit is" : "it is cut short after", most);
-    char *text = ty_place_alloc(place, 1, length);
+                           most == limit ? "the limit is" : "it is cut short after", most);
+    char *text = ty_place_alloc(place, 1, length + 1);
     if (!text)
         return TY_OUT_OF_MEMORY;
     TY_TRY(ty_input_read(input, text, (int64_t)length, "the header"));
-    json_error_t error;
-    json_t *header = json_loadb(text, length, JSON_REJECT_DUPLICATES, &error);
-    if (!header)
-        return ty_bad_file(place, "its header is damaged at byte %d: %s", error.position,
-                           error.text);
-    const ty_status status = read_entries(source, header);
-    json_decref(header);
-    TY_TRY(status);
+    if (*text != '{')
+        return ty_bad_file(place, "its header is damaged: it is empty");
+    TY_TRY(read_entries(source, text, (int64_t)length));
     return ty_select_entries(source, options);
 }
 
-static ty_status describe_notes(const ty_sink *sink, json_t *header)
+static size_t quoted_room(const char *text)
+{
+    return 6 * strlen(text) + 3;
+}
+
+/* Writes a JSON string and one character after it. Gives false unless the text is UTF-8. */
+static bool print_quoted(char **out, const char *text, char follower)
+{
+    json_t *string = json_string(text);
+    const size_t length = json_dumpb(string, *out, quoted_room(text), JSON_ENCODE_ANY);
+    json_decref(string);
+    *out += length;
+    *(*out)++ = follower;
+    return length > 0;
+}
+
+/* This and the next leave a comma after each member. */
+static ty_status print_notes(const ty_sink *sink, char **out)
 {
     if (sink->options.note_count <= 0)
         return TY_OK;
-    json_object_set_new(header, METADATA, json_object());
+    *out = stpcpy(*out, "\"" METADATA "\":{");
     for (int64_t i = 0; i < sink->options.note_count; i++) {
         const ty_note *note = &sink->options.notes[i];
-        if (json_object_set_new(json_object_get(header, METADATA), note->key,
-                                json_string(note->value)) != 0)
+        if (!print_quoted(out, note->key, ':') || !print_quoted(out, note->value, ','))
             return ty_fail_at(&sink->place, TY_BAD_ARGUMENT, "the metadata '%.100s' is not UTF-8",
-                              note->key ? note->key : "");
+                              note->key);
     }
+    *out = stpcpy(*out - 1, "},");
     return TY_OK;
 }
 
-static ty_status describe_tensors(const ty_sink *sink, json_t *header)
+static ty_status print_tensors(const ty_sink *sink, char **out)
 {
-    json_int_t offset = 0;
+    int64_t offset = 0;
     for (int64_t i = 0; i < sink->count; i++) {
         const ty_tensor *x = sink->tensors[i];
         const char *name = sink->options.names[i];
         if (strcmp(name, METADATA) == 0)
             return ty_fail_at(&sink->place, TY_BAD_ARGUMENT, "the name " METADATA " is reserved");
-        json_t *shape = json_array();
-        for (int axis = 0; axis < x->ndim; axis++)
-            json_array_append_new(shape, json_integer(x->shape[axis]));
-        const json_int_t end = offset + x->size * ty_dtype_bytes(x->dtype);
-        json_t *fields = json_pack("{s:s,s:o,s:[II]}", "dtype", dtype_codes[x->dtype], "shape",
-                                   shape, "data_offsets", offset, end);
-        if (json_object_set_new(header, name, fields) != 0)
+        if (!print_quoted(out, name, ':'))
             return ty_fail_at(&sink->place, TY_BAD_ARGUMENT, "the name '%.100s' is not UTF-8",
                               name);
+        *out += sprintf(*out, "{\"dtype\":\"%s\",\"shape\":[", dtype_codes[x->dtype]);
+        for (int axis = 0; axis < x->ndim; axis++)
+            *out += sprintf(*out, "%s%" PRId64, axis ? "," : "", x->shape[axis]);
+        const int64_t end = offset + x->size * ty_dtype_bytes(x->dtype);
+        *out += sprintf(*out, "],\"data_offsets\":[%" PRId64 ",%" PRId64 "]},", offset, end);
         offset = end;
     }
     return TY_OK;
 }
 
-static ty_status write_header(ty_sink *sink, json_t *header)
+static ty_status write_header(ty_sink *sink)
 {
-    TY_TRY(describe_notes(sink, header));
-    TY_TRY(describe_tensors(sink, header));
-    const size_t used = json_dumpb(header, NULL, 0, JSON_COMPACT);
-    const int64_t length = ty_ceil_div((int64_t)used, 8) * 8; /* so that the data is aligned */
+    enum {
+        FIXED_BYTES = 100,
+        AXIS_BYTES = 21
+    };
+    const ty_save_options *options = &sink->options;
+    size_t room = FIXED_BYTES;
+    for (int64_t i = 0; i < options->note_count; i++)
+        room += quoted_room(options->notes[i].key) + quoted_room(options->notes[i].value);
+    for (int64_t i = 0; i < sink->count; i++)
+        room += quoted_room(options->names[i]) + FIXED_BYTES +
+                AXIS_BYTES * (size_t)sink->tensors[i]->ndim;
+    char *const header = ty_place_alloc(&sink->place, 1, room), *out = header;
+    if (!header)
+        return TY_OUT_OF_MEMORY;
+    *out++ = '{';
+    TY_TRY(print_notes(sink, &out));
+    TY_TRY(print_tensors(sink, &out));
+    out = stpcpy(out - (out[-1] == ','), "}       ");
+    const int64_t length = (out - header) / 8 * 8; /* so that the data is aligned */
     if (length > LONGEST_HEADER)
         return ty_fail_at(&sink->place, TY_BAD_ARGUMENT,
                           "the header would take %" PRId64 " bytes, but the limit is %d", length,
                           LONGEST_HEADER);
-    char *bytes = ty_place_alloc(&sink->place, LENGTH_BYTES + length, 1);
-    if (!bytes || used == 0)
-        return ty_fail_at(&sink->place, TY_OUT_OF_MEMORY, "out of memory");
-    memcpy(bytes, &length, LENGTH_BYTES);
-    memset(bytes + LENGTH_BYTES, ' ', (size_t)length);
-    json_dumpb(header, bytes + LENGTH_BYTES, used, JSON_COMPACT);
-    return ty_output_write(&sink->output, bytes, LENGTH_BYTES + length);
+    TY_TRY(ty_output_write(&sink->output, &length, LENGTH_BYTES));
+    return ty_output_write(&sink->output, header, length);
 }
 
 static ty_status save_safetensors(ty_sink *sink)
 {
-    json_t *header = json_object();
-    const ty_status status = write_header(sink, header);
-    json_decref(header);
-    TY_TRY(status);
+    TY_TRY(write_header(sink));
     for (int64_t i = 0; i < sink->count; i++)
         TY_TRY(ty_write_array(&sink->output, sink->tensors[i], sink->tensors[i]->dtype));
     return TY_OK;

@@ -3,6 +3,15 @@
 
 #include "format.h"
 
+static ty_status refuse_repeated(ty_sink *sink, const void *items, int64_t count, size_t stride)
+{
+    const char *repeated;
+    TY_TRY(ty_find_repeated(&sink->place, items, count, stride, &repeated));
+    if (repeated)
+        return ty_fail_at(&sink->place, TY_BAD_ARGUMENT, "the name '%.100s' is repeated", repeated);
+    return TY_OK;
+}
+
 static ty_status check_names(ty_sink *sink)
 {
     const ty_save_options *options = &sink->options;
@@ -12,13 +21,23 @@ static ty_status check_names(ty_sink *sink)
                               "each tensor in a .%s file needs a name, as in { weights = x }",
                               ty_formats[options->format]->name);
     }
-    const char *repeated = NULL;
-    if (options->names)
-        TY_TRY(
-            ty_find_repeated(&sink->place, options->names, sink->count, sizeof(char *), &repeated));
-    if (repeated)
-        return ty_fail_at(&sink->place, TY_BAD_ARGUMENT, "the name '%.100s' is repeated", repeated);
-    return TY_OK;
+    return options->names ? refuse_repeated(sink, options->names, sink->count, sizeof(char *))
+                          : TY_OK;
+}
+
+static ty_status check_notes(ty_sink *sink)
+{
+    const ty_save_options *options = &sink->options;
+    if (options->note_count <= 0)
+        return TY_OK;
+    if (options->format != TY_SAFETENSORS)
+        return ty_fail_at(&sink->place, TY_BAD_ARGUMENT,
+                          "only a .safetensors file can hold metadata");
+    for (int64_t i = 0; i < options->note_count; i++) {
+        if (!options->notes[i].key || !options->notes[i].value)
+            return ty_fail_at(&sink->place, TY_BAD_ARGUMENT, "a note's key or value is NULL");
+    }
+    return refuse_repeated(sink, options->notes, options->note_count, sizeof(ty_note));
 }
 
 static ty_status check(ty_sink *sink)
@@ -32,8 +51,7 @@ static ty_status check(ty_sink *sink)
     if (sink->count < 0 || (sink->count > 0 && !sink->tensors) ||
         (options->note_count > 0 && !options->notes))
         return ty_fail_at(place, TY_BAD_ARGUMENT, "a list is NULL or has a negative length");
-    if (options->note_count > 0 && options->format != TY_SAFETENSORS)
-        return ty_fail_at(place, TY_BAD_ARGUMENT, "only a .safetensors file can hold metadata");
+    TY_TRY(check_notes(sink));
     if (options->compress && options->format != TY_NPZ)
         return ty_fail_at(place, TY_BAD_ARGUMENT,
                           "compress is for .npz; to compress another format, end the name in .gz");

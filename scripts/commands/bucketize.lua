@@ -2,6 +2,7 @@
 local Distribution = require("tycho.command.distribution")
 local Input = require("tycho.command.input")
 local command = require("tycho.command")
+local is_same_file = require("tycho.command.paths").is_same_file
 local options = require("tycho.command.options")
 local output = require("tycho.command.output")
 local progress = require("tycho.command.progress")
@@ -114,7 +115,7 @@ local function study(input, opts)
   local entries, stored, records = input:readable(true), {}, {}
   if #entries == 0 and (opts.ids or opts.output) then
     command.fail("%s: there are no numbers to put in buckets", input.label)
-  elseif opts.output and input:is_at(opts.output) then
+  elseif opts.output and is_same_file(input.path, opts.output) then
     command.fail("%s: --output would replace the values with their ids", input.label)
   end
   local chosen = opts.quantiles and quantile_boundaries(input, entries, opts.quantiles) or {}

@@ -121,6 +121,7 @@ describe("every command", function()
     }) do
       folder.assert_refused("tycho " .. line:gsub("^%a+", "%0 t.csv"), 2, message)
     end
+    folder.assert_refused("tycho --restricted describe t.csv", 2, "--restricted forbids")
   end)
 
   it("is quiet when the reader of its output has gone", function()

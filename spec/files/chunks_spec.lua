@@ -110,6 +110,39 @@ describe("chunks", function()
     assert.equal("20000000\ttrue\n", select(2, files.run("yes 1,2.5 | head -n 10000000 |", count)))
   end)
 
+  it("keeps little in memory for wide rows, long quotes and rows that are filled", function()
+    local count = [[
+      local n = 0
+      for _, chunk in ty.chunks("-", { ragged = "fill" }) do n = chunk.size end
+      print(n, ty.memory().peak < 48 * 2 ^ 20)]]
+    local row = ("1,"):rep(999) .. "1\n"
+    for rows, text in pairs({
+      [3] = (("1.5,"):rep(2 ^ 16 - 1) .. "1\n"):rep(3),
+      [202] = ("1,2\n"):rep(200) .. '1,"' .. ("1\n"):rep(2e6) .. '"\n1,2\n',
+      [10200] = row:rep(200) .. ("1\n"):rep(10000),
+    }) do
+      local _, printed, complained = files.run(("exec <%s;"):format(path("x.csv", text)), count)
+      assert.equal(rows .. "\ttrue\n", printed, complained)
+    end
+  end)
+
+  it("fills the rows of a wide table as ty.load does", function()
+    local file = path("x.csv", (("1,"):rep(999) .. "1\n"):rep(200) .. ("2\n"):rep(3000) .. "3,x\n")
+    local opts, first, second = { ragged = "fill", names = { "column_1", "column_2" } }, 0, nil
+    for values, chunk in ty.chunks(file, opts) do
+      first = first + (chunk.index == 1 and values:sum():item() or 0)
+      second = chunk.index == 2 and values[#values]
+    end
+    assert.same({ 6203, "x" }, { first, second })
+  end)
+
+  it("refuses what it could not stream in bounded memory", function()
+    local wide = path("wide.csv", ("1,"):rep(2 ^ 16) .. "1\n")
+    support.assert_fails("65537 tensors or columns, but at most 65536", ty.chunks, wide)
+    local open = path("open.csv", 'a,b\n1,2\n1,"2\n' .. ("1,2\n"):rep(2 ^ 21))
+    support.assert_fails("line 3: a row passes the limit of 4 MiB", ty.chunks, open)
+  end)
+
   it("lists a file without reading its data", function()
     local contents = ty.contents(files.fixture("deflated.npz"))
     assert.same({ "npz", 3 }, { contents.format, #contents })

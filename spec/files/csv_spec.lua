@@ -165,6 +165,9 @@ describe("CSV", function()
         :format(i % 25)
         :format((math.random() - 0.5) * 10 ^ math.random(-300, 300))
     end
+    for i = #texts + 1, 15000 do -- up to eight digits on each side are read another way
+      texts[i] = ("%%.%df"):format(1 + i % 10):format((math.random() - 0.5) * 10 ^ (i % 11))
+    end
     local loaded = ty.load(path("x.csv", "x\n" .. table.concat(texts, "\n"))).x:totable()
     for i, text in ipairs(texts) do
       assert.equal(tonumber(text), loaded[i], text)
@@ -241,6 +244,35 @@ describe("CSV", function()
       assert.equal("0,1\n2,3\n", written(ty.arange(4):reshape({ 2, 2 })))
       support.assert_fails("'b' has 1 rows", written, { a = { 1, 2 }, b = { 1 } })
       support.assert_fails("has the shape [1, 1]", written, { a = { { 1 } } })
+    end)
+
+    it("gives numbers of every length the digits that printf does", function()
+      local columns, lines = { n = {}, x = {} }, { "n,x" }
+      math.randomseed(2)
+      for i = 1, 3000 do
+        local n = math.floor((math.random() - 0.5) * 10 ^ (i % 17))
+        local x = ("%%.%df"):format(1 + i % 6):format((math.random() - 0.5) * 10 ^ (i % 7 + 3))
+        x = x:gsub("(%.%d-%d)0*$", "%1")
+        columns.n[i], columns.x[i], lines[i + 1] = n, tonumber(x), ("%d,%s"):format(n, x)
+      end
+      columns.n = ty.tensor(columns.n, "int64")
+      assert.equal(table.concat(lines, "\n") .. "\n", written(columns))
+      local extremes = ty.tensor({ -2 ^ 63, 1e16, 0 }, "int64")
+      assert.equal("-9223372036854775808\n10000000000000000\n0\n", written(extremes))
+    end)
+
+    it("keeps its order when threads print it, in runs that end within rows", function()
+      local rows = 100003
+      local columns, lines = { a = ty.arange(rows), b = {}, c = {} }, { "a,b,c" }
+      for i = 1, rows do
+        columns.b[i], columns.c[i] = "x" .. i, ('"'):rep(i % 40)
+        lines[i + 1] = ('%d,x%d,"%s"'):format(i - 1, i, ('""'):rep(i % 40))
+      end
+      assert.is_true(table.concat(lines, "\n") .. "\n" == written(columns))
+      local matrix = ty.arange(300009):reshape({ 3, -1 })
+      written(matrix)
+      local loaded = ty.load(path("x.csv"))
+      assert.same({ 8192, 108195, 208198 }, loaded.column_8193:totable())
     end)
 
     it("holds no formula", function()

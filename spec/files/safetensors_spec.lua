@@ -99,6 +99,11 @@ describe("safetensors", function()
       { "no valid data_offsets", tensor("a", "U8", 4, "0,4,4") },
       { "no valid dtype", '"a":1' },
       { "metadata 'a' is no string", '"__metadata__":{"a":1}' },
+      { "duplicate __metadata__", '"__metadata__":{},"__metadata__":{}' },
+      { "a comma or a brace is expected", tensor("a", "U8", 4, "0,4") .. '"b"' },
+      { "a name and a colon are expected", "1:2" },
+      { "damaged at byte", a },
+      { "more follows its end", tensor("a", "U8", 4, "0,4") .. "}" },
       { "is no object", '"__metadata__":[]' },
     }) do
       local file = path("x.safetensors", safetensors("{" .. case[2] .. "}", "1234"))

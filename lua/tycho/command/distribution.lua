@@ -20,7 +20,8 @@ local ceil, floor, max, min = math.ceil, math.floor, math.max, math.min
 local Distribution = {}
 Distribution.__index = Distribution
 
-local MOST_KEPT, ALL_KEPT = 2 ^ 20, 2 ^ 21
+--- The least that are kept take no more memory than counting them would.
+local LEAST_KEPT, MOST_KEPT, ALL_KEPT = 2 ^ 9, 2 ^ 20, 2 ^ 21
 local BINS, RELATIVE_ERROR = 2048, 0.005
 
 --- So many can count at full resolution side by side. More get fewer bins each.
@@ -31,7 +32,8 @@ local MOST_AT_FULL_RESOLUTION, COARSEST = 128, 16
 ---@return tycho.Distribution
 function Distribution.new(side_by_side, size)
   local self = setmetatable({ extent = Extent.new(), kept = {} }, Distribution)
-  self.moments, self.room = self.extent.moments, min(MOST_KEPT, ALL_KEPT / side_by_side)
+  self.moments = self.extent.moments
+  self.room = min(max(ALL_KEPT / side_by_side, LEAST_KEPT), MOST_KEPT)
   self.room = (size or 0) > self.room and 0 or self.room
   self.coarseness = min(ceil(side_by_side / MOST_AT_FULL_RESOLUTION), COARSEST)
   return self

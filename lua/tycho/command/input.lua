@@ -1,17 +1,12 @@
 --- A file that a command reads: its chosen tensors or columns, a chunk at a time.
 local Queue = require("tycho.command.queue")
-local ffi = require("ffi")
 local handles = require("tycho.handles")
 local options = require("tycho.command.options")
+local paths = require("tycho.command.paths")
 local progress = require("tycho.command.progress")
+local source = require("tycho.files.source")
 local spell = require("tycho.command.spell")
 local ty = require("tycho")
-
-ffi.cdef([[
-int mkstemp(char *pattern);
-int close(int descriptor);
-char *realpath(const char *path, char *resolved);
-]])
 
 ---@class tycho.Input
 ---@field path string As the user gave it.
@@ -22,16 +17,15 @@ char *realpath(const char *path, char *resolved);
 ---@field side_by_side integer How many entries are being read at any one time.
 ---@field package source string Where the bytes are.
 ---@field package reading table
----@field package copy integer? The descriptor of a pipe's copy.
+---@field package close_copy function?
 ---@field package opened function? A stream that nothing has been taken from yet.
 ---@field package opened_count integer How many entries that has.
 local Input = {}
 Input.__index = Input
 
-local BLOCK = 2 ^ 20
-
---- Spent accumulators would otherwise pile up in proportion to the results so far.
-local ENTRIES_PER_COLLECTION = 250
+--- Spent accumulators would otherwise pile up in proportion to the results so far. Each collection
+--- walks those results, so there are only so many.
+local ENTRIES_PER_COLLECTION, MOST_COLLECTIONS = 250, 40
 
 --- From this many columns on, chunks are joined until all of them hold this many cells.
 local MANY_COLUMNS, JOINED_CELLS = 128, 2 ^ 20
@@ -65,30 +59,13 @@ local function checked(self, succeeded, first, second)
   return first, second
 end
 
+--- Gives an iterator as `ty.chunks` does, and the file that it reads.
 local function start_reading(self, more)
   for name, value in pairs(self.reading) do
     more[name] = more[name] or value
   end
-  return checked(self, pcall(ty.chunks, self.source, more))
-end
-
---- Puts what a pipe gives in a file without a name, which can be read again.
-local function copy_pipe(self, pipe)
-  local folder = (os.getenv("TMPDIR") or ""):match(".+") or "/var/tmp"
-  local function check(result, problem)
-    return result
-      or error(("%s: cannot keep a copy in %s: %s"):format(self.label, folder, problem), 0)
-  end
-  local name = ffi.new("char[?]", #folder + 16, folder .. "/tycho-XXXXXX")
-  self.copy = ffi.C.mkstemp(name)
-  check(self.copy >= 0, "no file can be made there; see TMPDIR")
-  local copy = check(io.open(ffi.string(name), "wb"))
-  os.remove(ffi.string(name))
-  for block in pipe:lines(BLOCK) do
-    check(copy:write(block))
-  end
-  check(copy:close())
-  self.source = "/dev/fd/" .. self.copy
+  local file = checked(self, pcall(source.open, "chunks", self.source, more, source.CHUNK_SIZE))
+  return source.iterator(file, source.next_chunk), file
 end
 
 --- Opens a file and lists it. With `opts.rereads`, standard input too can be read more than once.
@@ -104,7 +81,7 @@ function Input.open(path, opts, selection)
   end
   local file = path ~= "-" and io.open(path, "rb")
   if file and not file:seek("cur") or path == "-" and opts.rereads then
-    copy_pipe(self, file or io.stdin)
+    self.source, self.close_copy = paths.copy_of_pipe(file or io.stdin, self.label)
   end
   if file then
     file:close()
@@ -112,14 +89,16 @@ function Input.open(path, opts, selection)
 
   -- Listing CSV columns as text keeps one that is not chosen from raising a doubt.
   local chooses = self.source ~= "-" and (opts.only or opts.exclude)
-  local stream, contents = start_reading(self, { dtypes = chooses and "text" or nil })
+  local stream, opened = start_reading(self, { dtypes = chooses and "text" or nil })
+  local contents = source.list(opened)
   self.format, self.listed, self.entries = contents.format, #contents, selection:filter(contents)
   if chooses and self.format == "csv" and #self.entries > 0 then
     local names = {}
     for i, entry in ipairs(self.entries) do
       names[i] = entry.name
     end
-    stream, contents = start_reading(self, { names = names })
+    stream, opened = start_reading(self, { names = names })
+    contents = source.list(opened)
     self.entries = contents
   end
   self.opened, self.opened_count = stream, #contents
@@ -128,8 +107,8 @@ function Input.open(path, opts, selection)
 end
 
 function Input:close()
-  if self.copy then
-    ffi.C.close(self.copy)
+  if self.close_copy then
+    self.close_copy()
   end
 end
 
@@ -178,7 +157,7 @@ function Input:stream(entries)
       elseif by_name[chunk.name] then
         done = done + (chunk.dtype == "text" and #values or values.size)
         begun = begun + (chunk.offset == 0 and 1 or 0)
-        if begun == ENTRIES_PER_COLLECTION then
+        if begun >= math.max(ENTRIES_PER_COLLECTION, #entries / MOST_COLLECTIONS) then
           begun = 0
           handles.collect()
         end
@@ -275,19 +254,6 @@ end
 ---@return string
 function Input:title(name)
   return name == "" and self.label or spell.text(name) .. " in " .. self.label
-end
-
-local function resolved(path)
-  local room = ffi.new("char[4096]")
-  return ffi.C.realpath(path, room) ~= nil and ffi.string(room) or nil
-end
-
---- Whether writing to a path would replace this file.
----@param path string
----@return boolean
-function Input:is_at(path)
-  local own = resolved(self.path == "-" and "/dev/stdin" or self.path)
-  return own ~= nil and own == resolved(path)
 end
 
 --- A chunk's values in one axis, in the file's order.

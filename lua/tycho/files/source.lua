@@ -12,6 +12,9 @@ local M = {}
 --- The metadata key whose value names the class that a saved object belongs to.
 M.KIND = "tycho.kind"
 
+--- The most elements in a chunk, by default.
+M.CHUNK_SIZE = 2 ^ 19
+
 local opened = ffi.new("ty_file *[1]")
 
 --- A `ty_file *`. Give it to `close`, or leave it to the collector.
@@ -74,9 +77,8 @@ end
 ---@field size integer? Of the whole.
 ---@field order "C"|"F" "F" if the first axis is the fastest in the file.
 
----@param entry any A `ty_entry`.
----@return tycho.Entry
-function M.describe(entry)
+--- `entry` is a `ty_entry`.
+local function describe(entry, index, offset)
   local shape, size = {}, 1
   for axis = 1, entry.ndim do
     shape[axis] = tonumber(entry.shape[axis - 1])
@@ -89,6 +91,8 @@ function M.describe(entry)
     shape = size >= 0 and shape or nil,
     size = size >= 0 and size or nil,
     order = entry.column_major and "F" or "C",
+    index = index,
+    offset = offset,
   }
 end
 
@@ -101,6 +105,51 @@ function M.metadata(file, metadata)
     metadata[ffi.string(file.notes[i].key)] = ffi.string(file.notes[i].value)
   end
   return metadata
+end
+
+---@class tycho.Contents: tycho.Entry[]
+---@field format string
+---@field metadata table<string, string>
+
+---@param file any
+---@return tycho.Contents
+function M.list(file)
+  local contents = { format = options.FORMATS[file.format], metadata = M.metadata(file, {}) }
+  for i = 1, tonumber(file.entry_count) do
+    contents[i] = describe(file.entries[i - 1])
+  end
+  return contents
+end
+
+---@class tycho.Chunk: tycho.Entry
+---@field index integer The position of the tensor or column among those that are read.
+---@field offset integer How many of its elements precede this chunk in the file.
+
+--- As `next`, with a description in place of the entry.
+---@param file any
+---@return any
+---@return tycho.Chunk?
+function M.next_chunk(file)
+  local values, entry = M.next(file)
+  return values, values and describe(entry, tonumber(file.entry) + 1, tonumber(file.offset))
+end
+
+--- An iterator that gives `step(file)`, and closes the file after the last values.
+---@param file any
+---@param step fun(file: any): any, any
+---@return fun(): any, any
+function M.iterator(file, step)
+  return function()
+    local values, chunk
+    if file then
+      values, chunk = step(file)
+      if not values then
+        M.close(file)
+        file = nil
+      end
+    end
+    return values, chunk
+  end
 end
 
 return M

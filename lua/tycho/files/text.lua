@@ -8,21 +8,20 @@ local options = require("tycho.files.options")
 
 local M = {}
 
+local address = ffi.new("void *[1]")
+
 --- Frees the tensor.
 ---@param packed tycho.Tensor
 ---@param rows integer How many strings there are.
 ---@return string[]
 function M.unpack(packed, rows)
-  local size, list, at = packed.size, new_table(rows, 0), 0
-  local bytes = ffi.new("char[?]", size)
-  native.read(bytes, c.enums.TY_UINT8, packed)
-  packed:free()
+  native.expose(address, packed, false)
+  local list, at, done = new_table(rows, 0), ffi.cast("const char *", address[0]), 0
   for row = 1, rows do
-    local text = ffi.string(bytes + at)
-    list[row], at = text, at + #text + 1
+    local text = ffi.string(at + done)
+    list[row], done = text, done + #text + 1
   end
-  -- Using the buffer keeps it alive through the loop.
-  assert(size == 0 or bytes[size - 1] == 0)
+  packed:free()
   return list
 end
 
@@ -35,8 +34,8 @@ function M.pack(name, column, list)
   for i = 1, table.maxn(list) do
     options.text(name, what, list[i])
   end
-  local bytes = table.concat(list, "\0") .. "\0"
-  return native.new(c.enums.TY_UINT8, 1, { #bytes }, bytes)
+  local bytes = table.concat(list, "\0")
+  return native.new(c.enums.TY_UINT8, 1, { #bytes + 1 }, bytes) -- a Lua string ends in a zero
 end
 
 return M

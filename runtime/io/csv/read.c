@@ -1,7 +1,6 @@
 /* Opens a CSV file and hands out its columns. */
 #include <string.h>
 
-#include "core/memory.h"
 #include "core/store.h"
 #include "names.h"
 #include "window.h"
@@ -55,7 +54,6 @@ static ty_status force_types(ty_source *source, ty_table *table, const ty_csv_op
 
 static ty_status list_columns(ty_source *source, ty_table *table, const ty_open_options *options)
 {
-    TY_TRY(ty_reserve_entries(source, table->width));
     source->file.entry_count = table->width;
     for (int64_t i = 0; i < table->width; i++) {
         source->entries[i] = (ty_entry){table->columns[i].name, .ndim = 1, .shape = &table->shape};
@@ -77,8 +75,8 @@ static ty_status guess_types(ty_table *table)
     for (ty_column *column = first; column < last; column++)
         column->keeping = column->forced ? column->keeping : TY_KEEP_INTEGER;
     ty_outcome outcome;
-    TY_TRY(ty_parse_rows(table, table->text + ty_min(table->end, table->begin + SAMPLE_BYTES),
-                         &outcome));
+    const int64_t until = ty_min(ty_bounded_end(table) - table->text, table->begin + SAMPLE_BYTES);
+    TY_TRY(ty_parse_rows(table, table->text + until, &outcome));
     for (ty_column *column = first; column < last; column++) {
         column->seen |= column->keeping == TY_KEEP_SPAN ? TY_IS_TEXT : 0;
         column->keeping = column->selected ? column->keeping : TY_KEEP_NOTHING;
@@ -99,11 +97,24 @@ static ty_status check_window(const ty_table *table)
 
 static ty_status parse_window(ty_table *table, bool strict)
 {
+    const char *until = table->streamed ? ty_bounded_end(table) : table->text + table->end;
     do {
-        TY_TRY(ty_parse_rows(table, table->text + table->end, &table->window));
+        TY_TRY(ty_parse_rows(table, until, &table->window));
         TY_TRY(check_window(table));
     } while (ty_settle_types(table, strict));
     return TY_OK;
+}
+
+static bool has_parsed_all(const ty_table *table)
+{
+    return table->ended && table->window.stop == table->text + table->end;
+}
+
+/* Leaves the rows that have been parsed behind. Tells whether more text is needed. */
+static bool pass_window(ty_table *table)
+{
+    table->begin = table->window.stop - table->text;
+    return table->begin == table->end || table->window.fault;
 }
 
 /* Learns the types and the number of rows from the whole file, then goes back to the first row. */
@@ -113,14 +124,16 @@ static ty_status survey(ty_source *source, ty_table *table, bool returns)
     const int64_t line =
         1 + ty_count_lines(table->syntax.newline, table->text, table->text + start);
     int64_t rows = 0;
+    table->surveying = true;
     for (;;) {
         TY_TRY(parse_window(table, false));
         rows += table->window.rows;
-        if (table->ended)
+        if (has_parsed_all(table))
             break;
-        table->begin = table->window.stop - table->text;
-        TY_TRY(ty_fill_window(table, &source->input, false));
+        if (pass_window(table))
+            TY_TRY(ty_fill_window(table, &source->input));
     }
+    table->surveying = false;
     table->shape = rows;
     table->line = line;
     table->begin = table->end = table->length = 0;
@@ -129,7 +142,7 @@ static ty_status survey(ty_source *source, ty_table *table, bool returns)
         return TY_OK;
     table->ended = false;
     TY_TRY(ty_input_seek(&source->input, start));
-    return ty_fill_window(table, &source->input, false);
+    return ty_fill_window(table, &source->input);
 }
 
 static void publish_types(ty_source *source, const ty_table *table)
@@ -140,14 +153,15 @@ static void publish_types(ty_source *source, const ty_table *table)
 
 static ty_status find_table(ty_source *source, ty_table *table, const ty_csv_options *options)
 {
-    TY_TRY(ty_fill_window(table, &source->input, source->chunk == 0));
+    TY_TRY(ty_fill_window(table, &source->input));
     /* Rows can be so long that a window holds too few to tell a header from data. */
-    while (!table->ended && table->capacity < TY_LONGEST_ROW &&
+    while (!table->ended && table->capacity < TY_LONGEST_STREAMED &&
            ty_count_lines(table->syntax.newline, table->text, table->text + table->end) < 4)
-        TY_TRY(ty_fill_window(table, &source->input, false));
+        TY_TRY(ty_fill_window(table, &source->input));
     ty_layout layout;
     TY_TRY(ty_find_layout(&layout, table->place, table->text, table->text + table->end,
                           table->syntax.newline, options));
+    TY_TRY(ty_reserve_entries(source, layout.width));
     if (!(table->columns = ty_place_alloc(table->place, layout.width, sizeof(ty_column))))
         return TY_OUT_OF_MEMORY;
     table->width = layout.width;
@@ -162,18 +176,24 @@ static ty_status open_csv(ty_source *source, const ty_open_options *options)
     ty_table *table = source->state = ty_place_alloc(&source->place, 1, sizeof *table);
     if (!table)
         return TY_OUT_OF_MEMORY;
-    *table = (ty_table){&source->place, .ragged = options->csv.ragged,
-                        .totals = options->csv.totals, .line = 1, .shape = -1};
+    *table = (ty_table){&source->place,
+                        .ragged = options->csv.ragged,
+                        .totals = options->csv.totals,
+                        .streamed = source->chunk > 0,
+                        .line = 1,
+                        .shape = -1};
     TY_TRY(copy_missing(table, &options->csv));
     TY_TRY(find_table(source, table, &options->csv));
     TY_TRY(list_columns(source, table, options));
     TY_TRY(guess_types(table));
-    if (!table->ended && (source->input.rewinds || options->survey)) {
+    const bool fits =
+        !table->streamed || (table->ended && ty_bounded_end(table) == table->text + table->end);
+    if (!fits && (source->input.rewinds || options->survey)) {
         TY_TRY(survey(source, table, source->input.rewinds));
     } else {
         TY_TRY(parse_window(table, true));
         table->parsed = true;
-        table->shape = table->ended ? table->window.rows : -1;
+        table->shape = fits ? table->window.rows : -1;
     }
     publish_types(source, table);
     return TY_OK;
@@ -185,7 +205,7 @@ static ty_status gather_text(const ty_table *table, ty_tensor **values, const ui
     ty_context *context = table->place->context;
     int64_t room = count;
     for (int64_t i = 0; i < count; i++)
-        room += (int64_t)(spans[i] % TY_LONGEST_ROW);
+        room += (int64_t)(spans[i] % TY_LONGEST_CELL);
     ty_tensor *text;
     TY_TRY(ty_empty(context, &text, TY_UINT8, 1, &room, NULL));
     char *const begin = ty_data(text), *out = begin;
@@ -216,16 +236,15 @@ static ty_status slice(const ty_table *table, ty_tensor **values, const ty_colum
 /* Moves on to a window with rows to give, if there is one. Each step can be tried again. */
 static ty_status advance(ty_source *source, ty_table *table)
 {
-    while (!table->parsed || (table->row == table->window.rows && !table->ended)) {
+    while (!table->parsed || (table->row == table->window.rows && !has_parsed_all(table))) {
         if (table->parsed) {
-            table->begin = table->window.stop - table->text;
+            table->drained = pass_window(table);
             table->rows_given += table->row;
             table->row = 0;
             table->parsed = false;
-            table->drained = true;
         }
         if (table->drained)
-            TY_TRY(ty_fill_window(table, &source->input, false));
+            TY_TRY(ty_fill_window(table, &source->input));
         table->drained = false;
         ty_settle_types(table, table->shape >= 0);
         TY_TRY(parse_window(table, true));
@@ -264,7 +283,7 @@ static void close_csv(ty_source *source)
 {
     ty_table *table = source->state;
     ty_release_cells(table);
-    ty_free(source->place.context, table->text, table->capacity);
+    ty_free_window(table);
 }
 
 const ty_file_format ty_csv_format = {"csv", NULL, open_csv, next_csv, close_csv, ty_save_csv};

@@ -6,13 +6,11 @@
 
 #include "core/memory.h"
 #include "core/parallel.h"
-#include "decimal.h"
-#include "table.h"
+#include "quick.h"
 
 enum {
     PIECE_BYTES = 32 << 10,
-    COST_PER_BYTE = 8,
-    QUICK_DIGITS = 18 /* cannot overflow */
+    COST_PER_BYTE = 8
 };
 
 typedef struct {
@@ -27,39 +25,6 @@ typedef struct {
     piece *pieces;
     int64_t count;
 } parse_job;
-
-/* The usual spellings of numbers need no more than these two. Each gives the number's end, or NULL
- * to leave the cell to keep_cell. */
-
-static inline const char *quick_integer(const ty_column *column, const char *at, uint64_t *out,
-                                        ty_facts *facts)
-{
-    const bool negative = *at == '-';
-    const char *digits = at + negative;
-    uint64_t magnitude = 0;
-    for (at = digits; (uint8_t)(*at - '0') < 10; at++)
-        magnitude = magnitude * 10 + (uint8_t)(*at - '0');
-    if (at == digits || at - digits > QUICK_DIGITS)
-        return NULL;
-    const int64_t value = negative ? -(int64_t)magnitude : (int64_t)magnitude;
-    const bool rounds = magnitude >> 53 && (int64_t)(double)value != value;
-    *facts = TY_IS_INTEGER | (value < 0 ? TY_IS_NEGATIVE : 0) | (rounds ? TY_ROUNDS : 0);
-    if (column->keeping == TY_KEEP_DOUBLE) {
-        memcpy(out, &(double){copysign((double)magnitude, negative ? -1 : 1)}, sizeof *out);
-        return rounds ? NULL : at;
-    }
-    *out = (uint64_t)value;
-    return value >= column->least && value <= column->most ? at : NULL;
-}
-
-static inline const char *quick_double(const ty_column *column, const char *at, const char *end,
-                                       uint64_t *out)
-{
-    double value = 0;
-    at = ty_parse_double(at, end, column->mark, &value);
-    memcpy(out, &value, sizeof value);
-    return at && fabs(value) < 0x1p53 && at[-1] != ',' ? at : NULL;
-}
 
 static bool is_users_missing(const ty_table *table, const ty_cell *cell)
 {
@@ -108,9 +73,9 @@ static inline const char *quick_cell(const ty_table *table, const ty_column *col
     at = ty_skip_blanks(&table->syntax, at);
     if (column->keeping == TY_KEEP_DOUBLE && column->mark &&
         column->mark != table->syntax.separator)
-        at = quick_double(column, at, table->text + table->end, out);
+        at = ty_quick_double(table, column->mark, at, out);
     else
-        at = quick_integer(column, at, out, &facts);
+        at = ty_quick_integer(column, at, out, &facts);
     if (at && (at = ty_pass_separator(&table->syntax, at, last)))
         *seen |= facts;
     return at;
@@ -145,8 +110,8 @@ static const char *parse_row(const ty_table *table, piece *part, const char *at)
         if (cell.fault)
             return fail(outcome,
                         cell.fault == TY_CELL_UNCLOSED ? TY_ROWS_UNCLOSED : TY_ROWS_MISQUOTED);
-        if (cell.end - cell.begin >= TY_LONGEST_ROW)
-            return fail(outcome, TY_ROWS_TOO_LONG);
+        if (cell.end - cell.begin >= TY_LONGEST_CELL)
+            return fail(outcome, TY_ROWS_LONG_CELL);
         if (column->keeping == TY_KEEP_NOTHING)
             continue;
         const ty_facts facts = keep_cell(table, column, &cell, &column->cells[row]);
@@ -294,11 +259,21 @@ static ty_status run(ty_table *table, parse_job *job, int64_t bytes, ty_outcome 
     return join_pieces(table, job, outcome);
 }
 
+/* The first row is a piece of its own. Only that one can be longer than a window, and the lines
+ * within its quotes must not take room as rows. Nothing matters after a quote that is not closed.
+ */
+static const char *pass_first_row(const ty_table *table)
+{
+    const char *end = table->text + table->end;
+    const ty_row row = ty_measure_row(&table->syntax, table->text + table->begin, end);
+    return row.fault ? end : row.end;
+}
+
 ty_status ty_parse_rows(ty_table *table, const char *until, ty_outcome *outcome)
 {
     const char *begin = table->text + table->begin, *end = table->text + table->end;
     const int64_t step = ty_max(PIECE_BYTES, 16 * table->width);
-    const int64_t most = (until - begin) / step + 1;
+    const int64_t most = (until - begin) / step + 2;
     const int64_t seen_stride = ty_ceil_div(table->width, 32) * 32; /* whole cache lines */
     const int64_t bytes = most * (int64_t)(sizeof(piece) + (size_t)seen_stride * sizeof(ty_facts));
     ty_facts *seen = ty_alloc(table->place->context, bytes);
@@ -306,40 +281,12 @@ ty_status ty_parse_rows(ty_table *table, const char *until, ty_outcome *outcome)
         return TY_OUT_OF_MEMORY;
     parse_job job = {table, (piece *)(seen + most * seen_stride), 0};
     for (const char *at = begin; at < until; job.count++) {
-        const char *next = ty_next_line(&table->syntax, at + ty_min(step, until - at - 1), end);
+        const int64_t length = at == begin ? 0 : ty_min(step, until - at - 1);
+        const char *next = ty_next_line(&table->syntax, at + length, end);
         job.pieces[job.count] = (piece){at, next, .seen = seen + job.count * seen_stride};
-        at = next;
+        at = at == begin && *at != '#' ? pass_first_row(table) : next;
     }
     const ty_status status = run(table, &job, until - begin, outcome);
     ty_free(table->place->context, seen, bytes);
     return status;
-}
-
-ty_status ty_fail_rows(const ty_table *table, const ty_outcome *outcome)
-{
-    const bool in_cell = outcome->fault == TY_ROWS_FORBIDDEN;
-    const int64_t line =
-        table->line + ty_count_lines(table->syntax.newline, table->text,
-                                     in_cell ? outcome->cell.begin : outcome->stop);
-    if (in_cell) {
-        const ty_column *column = &table->columns[outcome->column];
-        return ty_bad_file(table->place, "line %" PRId64 ", column '%.100s': '%.*s' %s", line,
-                           column->name, (int)ty_min(outcome->cell.end - outcome->cell.begin, 60),
-                           outcome->cell.begin, ty_explain_forbidden(column, outcome->facts));
-    }
-    if (outcome->fault == TY_ROWS_RAGGED) {
-        const ty_row row = ty_measure_row(&table->syntax, outcome->stop, table->text + table->end);
-        return ty_bad_file(table->place,
-                           "line %" PRId64 " has %" PRId64 " cell%s, but the table has %" PRId64
-                           "; see the options ragged = %s\"skip\", separator and skip",
-                           line, row.cells, row.cells == 1 ? "" : "s", table->width,
-                           row.cells < table->width ? "\"fill\" or " : "");
-    }
-    static const char *const causes[] = {
-        [TY_ROWS_UNCLOSED] = "a quote is never closed",
-        [TY_ROWS_MISQUOTED] = "text follows a closing quote; quotes inside quotes must be doubled",
-        [TY_ROWS_TOO_LONG] = "a cell or row passes the limit of 16 MiB; is a quote left open?",
-        [TY_ROWS_TOTAL] =
-            "this could be a row of totals; say so with the option totals = true or false"};
-    return ty_bad_file(table->place, "line %" PRId64 ": %s", line, causes[outcome->fault]);
 }

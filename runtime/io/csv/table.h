@@ -9,8 +9,10 @@
 #include "value.h"
 
 enum {
+    TY_TEXT_PADDING = 8,
     TY_LENGTH_BITS = 24,
-    TY_LONGEST_ROW = 1 << TY_LENGTH_BITS /* bytes in any cell, and in a row that is streamed */
+    TY_LONGEST_CELL = 1 << TY_LENGTH_BITS, /* bytes */
+    TY_LONGEST_STREAMED = 4 << 20          /* bytes in a row */
 };
 
 /* What is kept of each cell, in eight bytes. */
@@ -41,7 +43,8 @@ typedef enum {
     TY_ROWS_UNCLOSED,
     TY_ROWS_MISQUOTED,
     TY_ROWS_RAGGED,
-    TY_ROWS_TOO_LONG,
+    TY_ROWS_LONG_CELL,
+    TY_ROWS_LONG_ROW,
     TY_ROWS_TOTAL,
     TY_ROWS_FORBIDDEN
 } ty_rows_fault;
@@ -65,6 +68,8 @@ typedef struct {
     int64_t missing_count;
     const char **missing;
     bool numbers_can_be_missing; /* as -999 can */
+    bool streamed;
+    bool surveying; /* only the facts about cells are wanted, so their values may be wrong */
     int64_t width;
     ty_column *columns;
 
@@ -98,8 +103,9 @@ static inline uint64_t ty_span_of(const ty_table *table, const ty_cell *cell)
 static inline ty_cell ty_cell_at(const ty_table *table, uint64_t span)
 {
     const char *begin = table->text + (span >> TY_LENGTH_BITS >> 1);
-    return (ty_cell){
-        .begin = begin, .end = begin + span % TY_LONGEST_ROW, .quoted = span >> TY_LENGTH_BITS & 1};
+    return (ty_cell){.begin = begin,
+                     .end = begin + span % TY_LONGEST_CELL,
+                     .quoted = span >> TY_LENGTH_BITS & 1};
 }
 
 /* Gives a column the dtype that the user asks for. */
@@ -108,9 +114,6 @@ void ty_force_type(ty_column *column, ty_dtype dtype);
 /* Brings the columns' types in line with what they have seen. With `strict`, also forbids the cells
  * that those types would misread. Tells whether the window has to be parsed again. */
 bool ty_settle_types(ty_table *table, bool strict);
-
-/* Why a cell with these facts is forbidden, and what to do about it. */
-const char *ty_explain_forbidden(const ty_column *column, ty_facts facts);
 
 ty_status ty_save_csv(ty_sink *sink);
 

@@ -1,10 +1,6 @@
 /* The type of a CSV column, from the facts about its cells. */
 #include "table.h"
 
-enum {
-    DOUBTFUL = TY_DOUBTFUL_POINT | TY_DOUBTFUL_COMMA
-};
-
 static void set_dtype(ty_column *column, ty_dtype dtype)
 {
     column->dtype = dtype;
@@ -32,7 +28,7 @@ static char choose_mark(ty_facts column, ty_facts file, char separator)
 {
     if (column & (TY_NEEDS_POINT | TY_NEEDS_COMMA))
         return column & TY_NEEDS_POINT ? '.' : ',';
-    const ty_facts doubt = column & DOUBTFUL, proof = file & (TY_NEEDS_POINT | TY_NEEDS_COMMA);
+    const ty_facts doubt = column & TY_DOUBTFUL, proof = file & (TY_NEEDS_POINT | TY_NEEDS_COMMA);
     if (!doubt)
         return 0;
     if (doubt == TY_DOUBTFUL_POINT && separator == ',')
@@ -63,7 +59,7 @@ static ty_dtype choose_dtype(const ty_column *column)
 
 static ty_facts choose_forbidden(const ty_column *column)
 {
-    const ty_facts misread = TY_IS_TEXT | TY_OTHER_MARK | (column->mark ? 0 : DOUBTFUL);
+    const ty_facts misread = TY_IS_TEXT | TY_OTHER_MARK | (column->mark ? 0 : TY_DOUBTFUL);
     if (column->keeping == TY_KEEP_SPAN)
         return 0;
     if (!column->forced)
@@ -93,24 +89,4 @@ bool ty_settle_types(ty_table *table, bool strict)
                  (column->forbidden & ~before.forbidden & column->seen);
     }
     return again;
-}
-
-const char *ty_explain_forbidden(const ty_column *column, ty_facts facts)
-{
-    facts &= column->forbidden;
-    if (facts & TY_OTHER_MARK)
-        return "does not fit the decimal mark of the other cells; to read the column as text, see "
-               "the option dtypes";
-    if (facts & DOUBTFUL)
-        return "could be a fraction or a number of thousands; say which with the option decimal = "
-               "\".\" or \",\"";
-    if (facts & TY_ROUNDS)
-        return "would be rounded: the column needs float64, which cannot hold this integer; make "
-               "it \"text\" or \"float64\" with the option dtypes";
-    if (!column->forced)
-        return "is text, but earlier chunks were numbers; see the options dtypes and missing";
-    if (facts & TY_IS_TEXT)
-        return "is no number, but the option dtypes asks for one; see the option missing";
-    return facts & TY_IS_MISSING ? "is missing, which needs a float type in the option dtypes"
-                                 : "does not fit the type in the option dtypes";
 }

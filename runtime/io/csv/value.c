@@ -181,7 +181,7 @@ bool ty_looks_like_formula(const ty_cell *cell)
     const char *at = cell->begin;
     while (at < cell->end && (*at == ' ' || *at == '\n'))
         at++;
-    return at < cell->end && strchr("=+-@\t\r", *at);
+    return at < cell->end && *at <= '@' && strchr("=+-@\t\r", *at);
 }
 
 bool ty_is_guarded(const ty_cell *cell)

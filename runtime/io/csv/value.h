@@ -23,6 +23,7 @@ enum {
     TY_NEEDS_COMMA = 1 << 11,
     TY_DOUBTFUL_POINT = 1 << 12, /* 1.234 */
     TY_DOUBTFUL_COMMA = 1 << 13,
+    TY_DOUBTFUL = TY_DOUBTFUL_POINT | TY_DOUBTFUL_COMMA,
     /* Once it is: */
     TY_OTHER_MARK = 1 << 14,
     /* "-" or "?": missing among numbers, and otherwise text. */

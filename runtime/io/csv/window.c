@@ -5,32 +5,39 @@
 #include "core/memory.h"
 
 enum {
-    WINDOW_BYTES = 1 << 20
+    WINDOW_BYTES = 1 << 20,
+    MOST_FILLED_CELLS = 1 << 20
 };
+
+void ty_free_window(ty_table *table)
+{
+    ty_free(table->place->context, table->text, table->capacity + TY_TEXT_PADDING);
+}
 
 /* One byte stays free, for the line end that a file may lack. */
 static ty_status reserve(ty_table *table, int64_t capacity)
 {
-    char *text = ty_alloc(table->place->context, capacity);
+    char *text = ty_alloc(table->place->context, capacity + TY_TEXT_PADDING);
     if (!text)
         return TY_OUT_OF_MEMORY;
     if (table->text)
         memcpy(text, table->text, (size_t)table->length);
-    ty_free(table->place->context, table->text, table->capacity);
+    ty_free_window(table);
     table->text = text;
     table->capacity = capacity;
     return TY_OK;
 }
 
-static ty_status read_more(ty_table *table, ty_input *input, bool whole)
+static ty_status read_more(ty_table *table, ty_input *input)
 {
+    const bool whole = !table->streamed;
     if (!table->text) {
         const bool sized = input->size >= 0 && (whole || input->size < WINDOW_BYTES);
         TY_TRY(reserve(table, sized ? input->size + 2 : WINDOW_BYTES));
     } else if (table->length + 1 >= table->capacity) {
-        if (!whole && table->capacity >= TY_LONGEST_ROW)
+        if (!whole && table->capacity >= TY_LONGEST_STREAMED)
             return ty_fail_rows(table,
-                                &(ty_outcome){.stop = table->text, .fault = TY_ROWS_TOO_LONG});
+                                &(ty_outcome){.stop = table->text, .fault = TY_ROWS_LONG_ROW});
         TY_TRY(reserve(table, 2 * table->capacity));
     }
     char *fresh = table->text + table->length;
@@ -51,8 +58,9 @@ static ty_status read_more(ty_table *table, ty_input *input, bool whole)
     return TY_OK;
 }
 
-ty_status ty_fill_window(ty_table *table, ty_input *input, bool whole)
+ty_status ty_fill_window(ty_table *table, ty_input *input)
 {
+    const bool whole = !table->streamed;
     if (table->begin > 0) {
         const char *rest = table->text + table->begin;
         table->line += ty_count_lines(table->syntax.newline, table->text, rest);
@@ -62,7 +70,7 @@ ty_status ty_fill_window(ty_table *table, ty_input *input, bool whole)
         memmove(table->text, rest, (size_t)table->length);
     }
     while (!table->ended) {
-        TY_TRY(read_more(table, input, whole));
+        TY_TRY(read_more(table, input));
         const char *last = whole ? NULL
                                  : memrchr(table->text + table->end, table->syntax.newline,
                                            (size_t)(table->length - table->end));
@@ -75,4 +83,14 @@ ty_status ty_fill_window(ty_table *table, ty_input *input, bool whole)
         table->text[table->length++] = table->syntax.newline;
     table->end = table->length;
     return TY_OK;
+}
+
+const char *ty_bounded_end(const ty_table *table)
+{
+    const char *at = table->text + table->begin, *end = table->text + table->end;
+    if (table->ragged != TY_RAGGED_FILLED) /* each cell then takes a byte of the window */
+        return end;
+    for (int64_t cells = 0; at < end && cells < MOST_FILLED_CELLS; cells += table->width)
+        at = ty_next_line(&table->syntax, at, end);
+    return at;
 }

@@ -4,8 +4,13 @@
 
 #include "table.h"
 
-/* Drops the text before `begin`, and reads until the window holds more whole lines, or with
- * `whole` all of them. */
-ty_status ty_fill_window(ty_table *table, ty_input *input, bool whole);
+/* Drops the text before `begin`, and reads until the window holds more whole lines, or all of them
+ * unless the table is streamed. */
+ty_status ty_fill_window(ty_table *table, ty_input *input);
+
+/* How far the window can be parsed at once in bounded memory. */
+const char *ty_bounded_end(const ty_table *table);
+
+void ty_free_window(ty_table *table);
 
 #endif
