@@ -7,6 +7,7 @@ local errors = require("tycho.errors")
 local ffi = require("ffi")
 local levels = require("tycho.graph.levels")
 local native = require("tycho.native")
+local new_table = require("table.new")
 local shapes = require("tycho.graph.shapes")
 local tree = require("tycho.graph.tree")
 local ty = require("tycho")
@@ -235,7 +236,7 @@ function Pullback:pull_scalar()
     local problem = "%s: the result must have one element, but its shape is %s; see ty.jacobian"
     errors.raise(problem, self.name, errors.shape(value.shape))
   end
-  local gradients, number = {}, self.tape:number_of(self.result)
+  local gradients, number = new_table(#self.tape.nodes, 0), self.tape:number_of(self.result)
   if number then
     local one = native.new(dtypes.code.float64, value.ndim, value.shape, ONE)
     gradients[number] = shapes.fit(one, value)

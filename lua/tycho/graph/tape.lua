@@ -6,6 +6,7 @@ local errors = require("tycho.errors")
 local handles = require("tycho.handles")
 local levels = require("tycho.graph.levels")
 local native = require("tycho.native")
+local new_table = require("table.new")
 local rules = require("tycho.graph.rules")
 local shapes = require("tycho.graph.shapes")
 
@@ -38,7 +39,7 @@ Tape.reads = 0
 function Tape.new(name)
   return setmetatable({
     name = name,
-    nodes = {},
+    nodes = new_table(32, 0),
     barriers = false,
     has_custom_rules = false,
     was_read = false,
@@ -80,7 +81,8 @@ local function pin(self, node, x)
   if pins then
     pins[#pins + 1], pins[#pins + 2] = real, revision
   else
-    node.pins = { real, revision }
+    pins = new_table(6, 0)
+    pins[1], pins[2], node.pins = real, revision, pins
   end
   return x
 end
@@ -186,7 +188,8 @@ function Tape:apply(primitive, call)
   if not rule then
     return apply_without_gradient(self, primitive, call)
   end
-  local node = { value = false, call = call, rule = rule, pins = false }
+  local node = new_table(6, 4) -- growing a table costs more than a small operation
+  node.value, node.call, node.rule, node.pins = false, call, rule, false
   building = node
   levels.convert(primitive, call, link, self)
   building = nil
