@@ -103,6 +103,8 @@ describe("compile", function()
         .. "function(n) p.w1 = T(n) end",
       "local o = {} return function(x) return x * (o.k or 1) end, function(n) o.k = n end",
       "local l = { 1 } return function(x) return x * #l end, function(n) l[n] = n end",
+      "local l = {} for i = 1, 20000 do l[i] = 1 end return function(x) return x * l[#l] end, "
+        .. "function(n) l[#l] = n end",
       "local p = { a = { 1 } } return function(x) for _, l in pairs(p) do x = x * l[1] end "
         .. "return x end, function(n) p.a[1] = n end",
       "local k, class = 1, {} function class.scale() return k end "

@@ -55,6 +55,19 @@ describe("grad", function()
     assert.has_correct_gradient(ty.linalg.pinv, { ty.eye(3) }, { order = 2 })
   end)
 
+  it("sums many half-precision contributions without losing them", function()
+    for _, dtype in ipairs({ "float16", "bfloat16" }) do
+      local grad = ty.grad(function(x)
+        local half, sum = x / 2, 0
+        for _ = 1, 4096 do
+          sum = sum + x:astype("float32") + half:astype("float32")
+        end
+        return sum
+      end)(T(1, dtype))
+      assert.same({ dtype, 6144 }, { grad.dtype, grad:item() })
+    end
+  end)
+
   it("follows any control flow", function()
     local function power(x, n)
       return n == 0 and 1 or x * power(x, n - 1)

@@ -7,8 +7,8 @@ local util = require("jit.util")
 
 local M = {}
 
--- Each call tests every capture, so larger tables are taken to be constant data.
-local MOST_KEYS, MOST_CAPTURES = 1000, 10000
+-- Each call tests every capture, so with more of them compiling does not pay.
+local MOST_CAPTURES = 10000
 
 --- A variable, an entry of a table, or the number of a table's keys.
 ---@class tycho.Capture
@@ -44,7 +44,7 @@ local function scan(owner, test)
   local count, found = 0, false
   for _, value in next, owner do
     count, found = count + 1, found or test(value)
-    if count > MOST_KEYS then
+    if count > MOST_CAPTURES then
       return nil, found
     end
   end
@@ -93,7 +93,8 @@ local function visit_table(search, owner)
   local metatable, names = debug.getmetatable(owner), search.names
   -- The globals and the standard libraries have many entries that a function has no use for.
   local count, is_library = scan(owner, is_built_in)
-  if not count and not is_library then
+  if not count then
+    search.is_too_large = true
     return
   end
   local is_read_whole = search.seen[owner] or metatable and select(2, scan(metatable, is_tychos))
@@ -120,14 +121,15 @@ local function search_once(names, roots)
     reach(search, root)
   end
   for _, value in ipairs(search.queue) do
-    if #search.captures > MOST_CAPTURES then
-      break
-    elseif wrapped[value] then
+    if wrapped[value] then
       reach(search, wrapped[value])
     elseif type(value) == "table" then
       visit_table(search, value)
     elseif not is_built_in(value) and not is_tychos(value) then
       visit_function(search, value)
+    end
+    if search.is_too_large or #search.captures > MOST_CAPTURES then
+      return nil
     end
   end
   return search
@@ -141,12 +143,11 @@ local function reader(closure, index)
   return read
 end
 
---- What a function, and the functions and methods among its arguments, can read now. Also tells
---- whether they can reach `math.random`.
+--- What a function, and the functions and methods among its arguments, can read now. Gives nil
+--- if that cannot be watched: it is too much, or includes `math.random`.
 ---@param f function
 ---@param arguments tycho.Place[]
----@return tycho.Capture[]
----@return boolean
+---@return tycho.Capture[]?
 function M.find(f, arguments)
   local roots, names = { f }, {}
   for _, place in ipairs(arguments) do
@@ -158,11 +159,14 @@ function M.find(f, arguments)
   local search
   repeat -- a name that is found late may be a key of a table that was visited early
     search = search_once(names, roots)
+    if not search or search.seen[math.random] ~= nil then
+      return nil
+    end
   until not search.has_new_names
   for _, capture in ipairs(search.captures) do
     capture.read = capture.closure and reader(capture.closure, capture.index)
   end
-  return search.captures, search.seen[math.random] ~= nil
+  return search.captures
 end
 
 return M

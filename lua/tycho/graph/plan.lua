@@ -116,11 +116,11 @@ end
 function Plan.trace(name, f, ...)
   local self = setmetatable({ arguments = places_of(name, "argument", ...), outputs = {} }, Plan)
   local recorder = Recorder.new(name)
-  local captured, may_draw = captures.find(f, self.arguments)
+  local captured = captures.find(f, self.arguments)
   local answers = levels.within(recorder, record, self, recorder, f)
   self.recorded, self.guards = recorder.nodes, recorder:guards()
-  self.is_repeatable = recorder.is_repeatable and not may_draw
-  if not self.is_repeatable then -- the function itself will run, so nothing can go stale
+  self.is_repeatable = recorder.is_repeatable and captured ~= nil
+  if not (captured and self.is_repeatable) then -- the function itself will run, so nothing can go stale
     captured, self.guards = {}, { revisions = {} }
   end
   self.tests = signature.prepare(self.arguments, select("#", ...), self.guards, captured)

@@ -23,6 +23,14 @@ function M.same(a, b)
       and a == b
 end
 
+--- Raw equality is quicker, and enough but for zeros, NaN and 64-bit integers.
+local function test_value(code, expression, value, outcome)
+  local is_special = rawequal(value, 0) or type(value) == "number" and value ~= value
+  is_special = is_special or type(value) == "cdata" and not handles.is_tensor(value)
+  local test = "if not %s(%s, %s) then return %s end"
+  code:add(test, is_special and "same" or "rawequal", expression, code:literal(value), outcome)
+end
+
 local function test_tensor(code, name, x)
   local sizes = {}
   for axis, size in ipairs(x.shape) do
@@ -66,10 +74,9 @@ end
 --- What the function changed itself, such as a count of its calls, is left out.
 local function test_capture(code, capture)
   local owner, read, value = capture.owner, capture.read, capture.value
-  local test = "if not same(%s, %s) then return 'stale' end"
   if read then
     if M.same(read(), value) then
-      code:add(test, code:literal(read) .. "()", code:literal(value))
+      test_value(code, code:literal(read) .. "()", value, "'stale'")
     end
   elseif capture.count then
     if count_keys(owner) == capture.count then
@@ -77,7 +84,7 @@ local function test_capture(code, capture)
     end
   elseif M.same(rawget(owner, capture.key), value) then
     local entry = ("rawget(%s, %s)"):format(code:literal(owner), code:literal(capture.key))
-    code:add(test, entry, code:literal(value))
+    test_value(code, entry, value, "'stale'")
   end
 end
 
@@ -116,7 +123,7 @@ function M.prepare(places, count, guards, captures)
     elseif place.count then
       test_table(code, name, place)
     else
-      code:add("if not same(%s, %s) then return false end", name, code:literal(value))
+      test_value(code, name, value, "false")
     end
   end
   for _, capture in ipairs(captures) do

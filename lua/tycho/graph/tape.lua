@@ -234,8 +234,15 @@ function Tape:find_barred(count, outputs)
   end
 end
 
+local IS_HALF = { float16 = true, bfloat16 = true }
+
+--- Half-precision terms would stop counting after a few hundred, so their sum is float32 until it is
+--- complete. `gradients[-number]` marks that.
 local function accumulate(gradients, number, grad)
   local sum = gradients[number]
+  if sum and IS_HALF[sum.dtype] then
+    sum, gradients[-number] = sum:astype("float32"), true
+  end
   gradients[number] = sum and sum + grad or grad
 end
 
@@ -288,6 +295,7 @@ function Tape:backward(gradients)
       patches[number] = nil
     end
     local grad = gradients[number]
+    grad = gradients[-number] and shapes.fit(grad, node.value) or grad
     if grad and node.rule then
       gradients[number] = false
       propagate(self, node, grad, gradients, patches)
