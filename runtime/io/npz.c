@@ -270,13 +270,17 @@ static ty_status add_member(writer *w, zip_t *archive, int64_t index)
         {(uint8_t *)header->bytes, (uint64_t)header->length},
         {ty_data(w->arrays[index]), (uint64_t)(x->size * ty_dtype_bytes(ty_npy_dtype(x)))}};
     zip_source_t *contents = w->zip.source_buffer_fragment_create(parts, x->size ? 2 : 1, 0, NULL);
-    const int64_t added = w->zip.file_add(archive, member, contents, ZIP_FL_ENC_GUESS);
-    if (added < 0)
+    const int64_t added = w->zip.file_add(archive, member, contents, ZIP_FL_ENC_UTF_8);
+    if (added < 0) {
         w->zip.source_free(contents);
+        return ty_fail_at(place, TY_BAD_ARGUMENT,
+                          "cannot add '%.100s' (%s); a name must be printable UTF-8", name,
+                          w->zip.strerror(archive));
+    }
     const bool deflated = w->sink->options.compress;
-    if (added < 0 || w->zip.set_file_compression(archive, (uint64_t)added,
-                                                 deflated ? ZIP_CM_DEFLATE : ZIP_CM_STORE,
-                                                 deflated ? 6 : 0) != 0)
+    if (w->zip.set_file_compression(archive, (uint64_t)added,
+                                    deflated ? ZIP_CM_DEFLATE : ZIP_CM_STORE,
+                                    deflated ? 6 : 0) != 0)
         return ty_fail_at(place, TY_SYSTEM_ERROR, "cannot add '%.100s': %s", name,
                           w->zip.strerror(archive));
     return TY_OK;

@@ -48,4 +48,10 @@ describe(".npz", function()
     support.assert_fails("without .npy files", ty.load, path("x", (whole:gsub("%.npy", ".xml"))))
     support.assert_fails("named 'z'", ty.load, path("x", (whole:gsub("a%.npy", "z.npy"))))
   end)
+
+  it("refuses a name that would come back as another", function()
+    for _, name in ipairs({ "é\1", "\233" }) do
+      support.assert_fails("must be printable UTF-8", ty.save, path("x.npz"), { [name] = 1 })
+    end
+  end)
 end)
