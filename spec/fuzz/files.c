@@ -51,8 +51,7 @@ static ty_csv_options choose_csv_options(choices *input)
     csv.totals = guesses / 9 % 3;
     csv.ragged = guesses / 27;
     const int skip = choose(input, 8);
-    csv.skips = skip >= 4;
-    csv.skip = skip % 4;
+    csv.first_line = skip < 4 ? 0 : skip - 3;
     csv.missing_count = choose(input, COUNT(missing) + 1);
     const int typed = choose(input, 4 * (TY_DTYPE_COUNT + 1));
     csv.type_count = typed % 4 >= 2;

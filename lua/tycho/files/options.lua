@@ -129,7 +129,7 @@ function M.for_open(name, opts)
       csv[kind] = args.boolean(name, kind, opts[kind]) and C.TY_PRESENT or C.TY_ABSENT
     end
   end
-  csv.skips, csv.skip = type(opts.skip) ~= "nil", args.integer(name, "skip", opts.skip, 0, 0)
+  csv.first_line = type(opts.skip) == "nil" and 0 or args.integer(name, "skip", opts.skip, 0, 0) + 1
   csv.ragged = position(name, "ragged", opts.ragged or "error", { "error", "fill", "skip" }) - 1
   if type(opts.missing) ~= "nil" then
     kept.missing = M.texts(name, "missing", opts.missing)

@@ -62,8 +62,7 @@ typedef struct {
     ty_presence units;  /* a row below the header, which is left out */
     ty_presence totals; /* rows that start with "Total", which are left out */
     int32_t ragged;
-    bool skips;
-    int64_t skip; /* with `skips`, exactly this many lines precede the table */
+    int64_t first_line; /* of the table, counted from 1 */
     int64_t missing_count;
     const char *const *missing; /* more spellings of a missing number */
     int64_t type_count;

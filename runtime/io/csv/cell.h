@@ -60,6 +60,12 @@ static inline const char *ty_pass_empty_row(const ty_syntax *syntax, const char 
     return *at == syntax->newline ? at + 1 : NULL;
 }
 
+/* Whether a line can only be a comment, unlike "#ff0000,red" or "#,name". */
+static inline bool ty_is_plain_comment(const char *at)
+{
+    return at[0] == '#' && (at[1] == ' ' || at[1] == '#' || at[1] == '\r' || at[1] == '\n');
+}
+
 const char *ty_next_line(const ty_syntax *syntax, const char *at, const char *end);
 
 typedef struct {
