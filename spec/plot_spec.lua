@@ -36,6 +36,13 @@ describe("ticks", function()
     assert.equal("1e-30 1e-20 1e-10 1e0 1e10 1e20 1e30", labels(1e-30, 1e30, true))
   end)
 
+  it("keep long labels apart", function()
+    for width = 40, 100 do
+      local last_line = drawn(plot.line({ 1.7e9, 1.7e9 + 10 }, { 0, 1 }), width):match("[^\n]*$")
+      assert.is_nil(last_line:find(("%d"):rep(11)), last_line)
+    end
+  end)
+
   it("lie where their labels say, on any range", function()
     math.randomseed(1)
     for trial = 1, 500 do

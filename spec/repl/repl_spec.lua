@@ -30,6 +30,10 @@ describe("the REPL", function()
     assert_shows('{ 1, a = { b = "c" }, ["end"] = 2 }', "{ 1, a = { b = 'c' }, ['end'] = 2 }")
     assert_shows("{ t = {…} }", "t = {} t.t = t\nt")
     assert_shows("{ w = float32 [90, 90] }", "{ w = ty.zeros({ 90, 90 }, 'float32') }")
+    assert_shows(
+      "{ a = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, … 5 more } }",
+      "{ a = ty.arange(15):totable() }"
+    )
     assert.matches("99, … 99900 more,\n}", (session("ty.arange(1e5):totable()")))
   end)
 

@@ -1,6 +1,7 @@
 --- Lua values as JSON. Jansson, which the executable links for safetensors, escapes the strings; it
 --- would give every fraction 17 digits, so numbers are written here.
 local ffi = require("ffi")
+local spell = require("tycho.command.spell")
 local terminal = require("tycho.terminal")
 local ty = require("tycho")
 
@@ -38,13 +39,7 @@ local function number(value)
   elseif value % 1 == 0 and math.abs(value) <= 2 ^ 53 then
     return ("%d"):format(value)
   end
-  -- Digits alone would pass for an exact integer.
-  for _, format in ipairs(value % 1 == 0 and { "%.15g" } or { "%.15g", "%.16g" }) do
-    if tonumber(format:format(value)) == value then
-      return format:format(value)
-    end
-  end
-  return (value % 1 == 0 and "%.16e" or "%.17g"):format(value)
+  return spell.exact(value)
 end
 
 local function encode(value)

@@ -24,6 +24,19 @@ function M.number(value, digits)
   return (text:gsub("%.?0*e", "e"):gsub("e%+?(%-?)0*", "e%1"))
 end
 
+--- With the fewest digits that read back as the same number.
+---@param value number
+---@return string
+function M.exact(value)
+  for digits = 15, 16 do
+    local text = ("%." .. digits .. "g"):format(value)
+    if tonumber(text) == value then
+      return text
+    end
+  end
+  return ("%.17g"):format(value)
+end
+
 --- How many significant digits tell apart values of a size that lie `gap` apart.
 ---@param size number
 ---@param gap number

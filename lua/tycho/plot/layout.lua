@@ -154,7 +154,8 @@ function M.arrange(figure, page)
   local width = math.max(math.floor(page.width - left - beside - margin), space)
   layout.area = { left = left, top = top, width = width, height = height }
   layout.x_ticks = layout.x:ticks(width, function(label)
-    return page.measure(label) + 4 * space
+    -- At the edge of the page, a label moves towards its neighbour by up to half its width.
+    return math.max(page.measure(label) + 4 * space, 1.5 * page.measure(label) + 2 * space)
   end)
 
   if settings.title then

@@ -1,5 +1,6 @@
 --- Values as the REPL shows them: tables with their contents, within bounds of size and depth.
 local errors = require("tycho.errors")
+local spell = require("tycho.command.spell")
 local terminal = require("tycho.terminal")
 local tokens = require("tycho.repl.tokens")
 local ty = require("tycho")
@@ -7,6 +8,7 @@ local ty = require("tycho")
 local M = {}
 
 local DEEPEST, MOST_ENTRIES, MOST_VALUES, LONGEST_STRING = 4, 100, 1000, 2000
+local MOST_OF_INNER_LIST = 10 -- so that a table of columns fits on a screen
 
 local ESCAPES = { ["\n"] = "\\n", ["\t"] = "\\t", ["\r"] = "\\r", ['"'] = '\\"', ["\\"] = "\\\\" }
 
@@ -19,17 +21,6 @@ end
 local function quoted(text)
   local rest = #text > LONGEST_STRING and ("… (%d bytes)"):format(#text) or ""
   return '"' .. M.escaped(text:sub(1, LONGEST_STRING)) .. '"' .. rest
-end
-
---- With the fewest digits that read back as the same number.
-local function number(value)
-  for digits = 15, 16 do
-    local text = ("%." .. digits .. "g"):format(value)
-    if tonumber(text) == value then
-      return text
-    end
-  end
-  return ("%.17g"):format(value)
 end
 
 ---@param key any
@@ -81,9 +72,10 @@ local function contents(value, depth, walk)
   end
   walk.open[value] = true
   local entries, keys = {}, ordered_keys(value)
+  local most = depth > 0 and #keys == #value and MOST_OF_INNER_LIST or MOST_ENTRIES
   for i, key in ipairs(keys) do
     walk.left = walk.left - 1
-    if i > MOST_ENTRIES or walk.left < 0 then
+    if i > most or walk.left < 0 then
       entries[i] = ("… %d more"):format(#keys - i + 1)
       break
     end
@@ -101,7 +93,7 @@ function describe(value, depth, walk)
   if kind == "string" then
     return quoted(value)
   elseif kind == "number" then
-    return number(value)
+    return spell.exact(value)
   elseif rawequal(value, ty) then
     return "Tycho's functions; help() lists them"
   elseif kind == "table" and not (class and rawget(class, "__tostring")) then
