@@ -34,13 +34,14 @@ char *ty_print_text(const ty_dialect *dialect, char *out, const ty_cell *text, b
         *out++ = '"';
     if (guarded || ty_looks_like_formula(text) || ty_is_guarded(text))
         *out++ = '\'';
+    if (!quoted)
+        return mempcpy(out, text->begin, (size_t)(text->end - text->begin));
     for (const char *at = text->begin; at < text->end; at++) {
         if (*at == '"')
             *out++ = '"';
         *out++ = *at;
     }
-    if (quoted)
-        *out++ = '"';
+    *out++ = '"';
     return out;
 }
 
@@ -63,11 +64,14 @@ static char *put_digits(char *out, uint64_t digits, int count)
 
 static char *print_unsigned(char *out, uint64_t value)
 {
-    const uint64_t digits = eight_digits(value % 100000000);
     if (value >= 100000000)
-        return put_digits(print_unsigned(out, value / 100000000), digits, 8);
-    const int zeros = __builtin_ctzll(digits | 1ULL << 56) / 8;
-    return put_digits(out, digits >> 8 * zeros, 8 - zeros);
+        return put_digits(print_unsigned(out, value / 100000000), eight_digits(value % 100000000),
+                          8);
+    /* Counted apart from the digits, so that the next cell need not wait for those. */
+    int count = 1;
+    for (uint64_t power = 10; power < 100000000; power *= 10)
+        count += value >= power;
+    return put_digits(out, eight_digits(value) >> 8 * (8 - count), count);
 }
 
 char *ty_print_integer(char *out, uint64_t bits, bool is_signed)
