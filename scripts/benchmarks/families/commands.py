@@ -92,13 +92,13 @@ for a, b in zip(read(sys.argv[1]), read(sys.argv[2])):
 """
 
 
-def figures_at(positions, rtol=1e-4):
+def figures_at(positions, rtol=1e-4, atol=1e-7):
     """Checks a script's figures against those at these positions among a JSON record's numbers."""
 
     def check(ours, theirs):
         expected = theirs[0].reshape(-1, len(positions))
         found = ours[0].reshape(len(expected), -1)[:, positions]
-        wrong = ~np.isclose(found, expected, rtol, 1e-7)
+        wrong = ~np.isclose(found, expected, rtol, atol)
         assert not wrong.any(), f"first {found[wrong][0]} and {expected[wrong][0]}"
 
     return check
@@ -110,7 +110,8 @@ def commands(axes):
     quantiles_estimated = [1e-4] * 5 + [1 / 128] * 3 + [1e-4] * 2
     return [
         (["describe"], DESCRIBE, figures_at(described, quantiles_estimated)),
-        (["hist", "--bins=20"], HIST, figures_at(list(range(20)))),
+        # NumPy rounds the edges for float32 values to float32, which moves a value or two.
+        (["hist", "--bins=20"], HIST, figures_at(list(range(20)), 0, 2)),
         (["bucketize", "--boundaries=-0.125,0,0.125"], BUCKETIZE, figures_at([3, 4, 5, 6], 0)),
         (["calibrate"], CALIBRATE, figures_at([i - axes for i in (-7, -5, -4, -3)], 1e-3)),
         (["diff", "--atol=1000"], DIFF, figures_at([-4, -2])),
@@ -128,9 +129,9 @@ for name, peer, data in [
             continue
         inputs = dict(a=data, b=data) if command == "diff" else dict(a=data)
         paths = [f"${variable}" for variable in inputs]
-        family = checkpoints if (command, peer) == ("describe", "numpy") else others
-        family.add(
-            name if family is checkpoints else f"{command} {name}",
+        has_own_target = (command, peer) == ("describe", "numpy")
+        (checkpoints if has_own_target else others).add(
+            name if has_own_target else f"{command} {name}",
             inputs,
             command=Command(command, *paths, *options, "--json"),
             check=check,
