@@ -9,11 +9,13 @@
 #define PREFETCH_BYTES 2048
 
 #define EACH_VECTOR _Pragma("GCC unroll 16") for (int64_t v = 0; v < vectors; v++)
-#define FROM_BLOCK NAME(fetch)((const T *)blocks[link->block] + start + v * LANES, filled)
+#define FROM_BLOCK NAME(fetch)(block + v * LANES, filled)
 #define FROM_SCALAR SPLAT(*(const T *)link->scalar)
 
 #define FORM(name, form, left, right, formula) \
     case TY_LINK_CODE(op_##name, form):        \
+        if ((form) == TY_RUNNING_BLOCK || (form) == TY_BLOCK_RUNNING) \
+            block = NAME(tile_of)(blocks[link->block], start); \
         EACH_VECTOR                            \
         {                                      \
             const V a = left, b = right;       \

@@ -8,6 +8,14 @@ ALWAYS_INLINE V NAME(fetch)(const T *from, int64_t filled)
     return NAME(load)(from, filled);
 }
 
+/* Hides the sum, or the compiler computes every vector's offset ahead and keeps them on the stack. */
+ALWAYS_INLINE const T *NAME(tile_of)(const T *block, int64_t start)
+{
+    block += start;
+    __asm__("" : "+r"(block));
+    return block;
+}
+
 ALWAYS_INLINE V NAME(magnitude)(V x)
 {
     return ABS(x);
@@ -23,13 +31,15 @@ ALWAYS_INLINE void NAME(run_tile)(T *out, const T *first, const ty_chain_link *l
     {
         running[v] = NAME(fetch)(first + start + v * LANES, filled);
     }
-    for (const ty_chain_link *link = links; link < links + count; link++) {
+    const ty_chain_link *link = links;
+    do {
+        const T *block = NULL;
         switch (link->code) {
 #include "elementwise.def"
         default:
             __builtin_unreachable();
         }
-    }
+    } while (++link < links + count);
     EACH_VECTOR
     {
         NAME(store)(out + start + v * LANES, running[v], filled);

@@ -78,16 +78,27 @@ local function plan_next_collection()
   c.functions.set(context, C.TY_CACHE_SLACK, 2 * heap + 32 * MIB)
 end
 
---- Releases every tensor that Lua can no longer reach, and what only those kept alive.
-function M.collect()
+---@param ... any Arguments for `collectgarbage`.
+local function collect(...)
   local start = host.seconds()
-  collectgarbage()
+  collectgarbage(...)
   -- One slow collection is more likely an interruption than a change in the heap.
   seconds_per_heap_byte =
     math.min((host.seconds() - start) / heap_bytes(), 1.25 * seconds_per_heap_byte)
   sweep()
   c.functions.eval(context, nil) -- only saves memory, so a failure changes nothing
   plan_next_collection()
+end
+
+--- Releases every tensor that Lua can no longer reach, and what only those kept alive.
+function M.collect()
+  collect("collect")
+end
+
+--- Takes the collector to the end of its cycle, which spares a full collection's extra sweep. A
+--- cycle that was already under way may keep some garbage until the next.
+local function finish_cycle()
+  collect("step", 2 ^ 30)
 end
 
 --- The last resort: compiled traces keep their constants alive, and LuaJIT's own buffers only halve
@@ -108,7 +119,7 @@ local function make_room()
     binding.used > capacity / 2
     and (128 * capacity > heap_bytes() or collection_seconds() < capacity * SECONDS_PER_SLOT)
   then
-    M.collect()
+    finish_cycle()
   end
   if binding.used > capacity / 2 then
     grow()
@@ -116,8 +127,12 @@ local function make_room()
 end
 
 local function tidy()
-  if c.get(C.TY_HELD_BYTES) > binding.collect_above then
-    M.collect()
+  local limit = binding.collect_above
+  if c.get(C.TY_HELD_BYTES) > limit then
+    finish_cycle()
+    if binding.collect_above > 1.25 * limit then -- only data that is certainly live may raise it
+      M.collect()
+    end
   end
   if binding.used == capacity then
     make_room()

@@ -7,6 +7,8 @@
 
 enum {
     CACHE_LINE = 64,
+    /* Between workers' scratch. Prefetching past a buffer would take lines from the next core. */
+    GUARD_BYTES = 4096,
     MAX_WINDOW_BYTES = 1 << 20
 };
 
@@ -303,7 +305,7 @@ static ty_status compile(ty_reader *reader, const ty_walk *walk, int count,
     reader->unbuffered &= reader->steps[last].kind != TY_STEP_PERIODIC;
     reader->span = direct ? ty_max(walk->size, TY_BLOCK) : TY_BLOCK;
     reader->workers = ty_workers_for(context, walk->size / 4, c.cost);
-    reader->worker_bytes = place_buffers(reader);
+    reader->worker_bytes = place_buffers(reader) + (reader->workers > 1 ? GUARD_BYTES : 0);
     reader->scratch = ty_alloc(context, reader->workers * reader->worker_bytes);
     if (!reader->scratch) {
         ty_reader_close(reader);
