@@ -5,9 +5,6 @@
 /* A tile of running values takes half the vector registers. */
 #define TILE (VECTOR_BYTES == 64 ? 16 : 8)
 
-/* A tile's loads and stores come in bursts, which the processor's own prefetching follows badly. */
-#define PREFETCH_BYTES 2048
-
 #define EACH_VECTOR _Pragma("GCC unroll 16") for (int64_t v = 0; v < vectors; v++)
 #define FROM_BLOCK NAME(fetch)(block + v * LANES, filled)
 #define FROM_SCALAR SPLAT(*(const T *)link->scalar)

@@ -4,7 +4,7 @@
 
 ALWAYS_INLINE V NAME(fetch)(const T *from, int64_t filled)
 {
-    __builtin_prefetch((const char *)from + PREFETCH_BYTES);
+    prefetch_ahead(from, VECTOR_BYTES);
     return NAME(load)(from, filled);
 }
 

@@ -306,7 +306,9 @@ function M.integers(name, what, value, least)
   elseif #value == 0 and next(value) then
     raise("%s: expected a list, got a table with the key %s", name, show((next(value))))
   end
-  if #value == 2 then -- without a loop, the caller's trace goes on
+  if #value == 1 then
+    return { M.integer(name, what, value[1], nil, least) }
+  elseif #value == 2 then -- without a loop, the caller's trace goes on
     return {
       M.integer(name, what, value[1], nil, least),
       (M.integer(name, what, value[2], nil, least)),

@@ -6,6 +6,7 @@ local errors = require("tycho.errors")
 local native = require("tycho.native")
 local precision = require("tycho.precision")
 local ty = require("tycho")
+local views = require("tycho.views")
 
 ---@class tycho
 local M = {}
@@ -48,12 +49,10 @@ end
 local function full(name, shape, value, dtype)
   value = args.operand(name, value)
   if ty.is_tensor(value) then
-    return value:astype(dtype):broadcast_to(shape):copy()
+    return (value:astype(dtype):broadcast_to(shape):copy())
   end
-  return require("tycho.nested")
-    .to_tensor(name, value, dtype)
-    :broadcast_to(args.shape(name, shape))
-    :copy()
+  local element_value = native.cast(value, dtypes.code[dtype])
+  return (native.copy(views.filled(element_value, args.shape(name, shape))))
 end
 
 --- A tensor of zeros, float64 unless a dtype is given.
@@ -84,9 +83,8 @@ end
 ---@param dtype tycho.DtypeArgument?
 ---@return tycho.Tensor
 function M.full(shape, value, dtype)
-  return (
-    full("full", shape, value, dtype_argument("full", dtype, args.tensor("full", value).dtype))
-  )
+  local own = type(value) == "number" and "float64" or args.tensor("full", value).dtype
+  return (full("full", shape, value, dtype_argument("full", dtype, own)))
 end
 
 --- Zeros with the shape of `x`, and its dtype unless one is given.
@@ -144,26 +142,6 @@ function M.empty_like(x, dtype)
   return (zeros("empty_like", x.shape, dtype_argument("empty_like", dtype, x.dtype)))
 end
 
-local COUNTING_ROW = 256
-
---- 0 to n - 1 in float64 or int64. A long count is the sum of a column and a row of short ones.
----@return tycho.Tensor
-local function count_up(n, dtype)
-  if n <= COUNTING_ROW then
-    local via = element.carrier(dtype)
-    local values = via.array(n)
-    for i = 0, n - 1 do
-      values[i] = i
-    end
-    return native.new(via.code, 1, { n }, values)
-  end
-  -- A count that memory cannot hold must not fill it with its column first.
-  local width = n > 2 ^ 32 and 2 ^ 22 or COUNTING_ROW
-  local rows = math.ceil(n / width)
-  local grid = (count_up(rows, dtype) * width):reshape({ rows, 1 }) + count_up(width, dtype)
-  return native.view(grid:reshape({ -1 }), 1, { n }, { 0 })
-end
-
 local function checked_length(name, length)
   if length > 2 ^ 47 then
     errors.raise("%s: %.17g elements are more than 2^47", name, length)
@@ -199,11 +177,12 @@ function M.arange(start, stop, step, dtype)
   local exact_dtype = whole and math.max(math.abs(from), math.abs(to)) < 2 ^ 63 and "int64"
     or "float64"
   local length = math.max(0, math.ceil((to - from) / by))
-  local x = count_up(checked_length("arange", length), exact_dtype)
-  if from ~= 0 or by ~= 1 then
-    x = x * (whole and by or (from + by) - from) + from
+  length, dtype = checked_length("arange", length), dtype_argument("arange", dtype, exact_dtype)
+  if from == 0 and by == 1 and whole then
+    return (native.count(dtypes.code[dtype], length))
   end
-  return (precision.as(x, dtype_argument("arange", dtype, exact_dtype)))
+  local x = native.count(dtypes.code[exact_dtype], length)
+  return (precision.as(x * (whole and by or (from + by) - from) + from, dtype))
 end
 
 local LINSPACE_OPTIONS = args.allow("endpoint", "dtype")
@@ -225,7 +204,8 @@ function M.linspace(start, stop, num, opts)
   local intervals = math.max(endpoint and num - 1 or num, 1)
   -- Halves keep the distance finite when the ends are near the largest floats.
   local scale = math.abs(stop - start) == math.huge and 2 or 1
-  local x = count_up(num, "float64") * ((stop / scale - start / scale) / intervals) + start / scale
+  local step = (stop / scale - start / scale) / intervals
+  local x = native.count(dtypes.code.float64, num) * step + start / scale
   x = scale == 1 and x or x * scale
   if endpoint and num > 1 then
     element.set(x, { num - 1 }, stop)

@@ -4,6 +4,7 @@ local dtypes = require("tycho.dtypes")
 local errors = require("tycho.errors")
 local native = require("tycho.native")
 local ty = require("tycho")
+local views = require("tycho.views")
 
 ---@class tycho
 local M = {}
@@ -17,7 +18,7 @@ end
 --- The rows and columns of a diagonal, counted from 0.
 local function diagonal_keys(rows, columns, k)
   local top, left = math.max(-k, 0), math.max(k, 0)
-  local steps = ty.arange(math.max(0, math.min(rows - top, columns - left)))
+  local steps = native.count(dtypes.code.int64, math.max(0, math.min(rows - top, columns - left)))
   return { top > 0 and steps + top or steps, left > 0 and steps + left or steps }
 end
 
@@ -40,8 +41,12 @@ local DIAGONAL_OPTIONS = args.allow("offset", "axis1", "axis2")
 ---@return tycho.Tensor
 function M.diagonal(x, opts)
   x, opts = args.tensor("diagonal", x), args.options("diagonal", opts, DIAGONAL_OPTIONS)
-  local axes = args.axes("diagonal", { opts.axis1 or 1, opts.axis2 or 2 }, x.ndim)
-  return (diagonal(x, args.integer("diagonal", "offset", opts.offset, 0), axes[1], axes[2]))
+  local first = args.axis("diagonal", opts.axis1, x.ndim, 1)
+  local second = args.axis("diagonal", opts.axis2, x.ndim, 2)
+  if first == second then
+    errors.raise("diagonal: axis %d is repeated", first)
+  end
+  return (diagonal(x, args.integer("diagonal", "offset", opts.offset, 0), first, second))
 end
 
 --- The diagonal of a matrix; or, from a vector, the matrix with that diagonal and zeros elsewhere.
@@ -59,7 +64,7 @@ function M.diag(x, opts)
     errors.raise("diag: expected a vector or a matrix, got shape %s", errors.shape(x.shape))
   end
   local n = x.size + math.abs(k)
-  local zeros = native.view(native.new(dtypes.code[x.dtype], 0, nil, nil), 2, { n, n }, { -1, -1 })
+  local zeros = views.filled(native.new(dtypes.code[x.dtype], 0, nil, nil), { n, n })
   return (native.scatter("diag", zeros, 0, 2, diagonal_keys(n, n, k), 0, x))
 end
 

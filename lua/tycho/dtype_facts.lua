@@ -13,6 +13,19 @@ local function dtype_of(name, value)
   return ty.is_tensor(value) and value.dtype or dtypes.name[args.dtype(name, value)]
 end
 
+local promotions = {}
+
+--- The dtype of a sum, as the core decides it.
+---@param a tycho.Dtype
+---@param b tycho.Dtype|number A dtype, or a weak scalar.
+---@return tycho.Dtype
+local function promote(a, b)
+  promotions[a] = promotions[a] or {}
+  local known = promotions[a]
+  known[b] = known[b] or (ty.zeros({}, a) + (type(b) == "number" and b or ty.zeros({}, b))).dtype
+  return known[b]
+end
+
 --- The dtype that the arguments are promoted to in arithmetic. Lua scalars are weak: they raise only
 --- the kind.
 ---
@@ -26,25 +39,23 @@ function M.result_type(...)
     errors.raise("result_type: needs at least one argument")
   end
   -- Floats go first, since int8 and uint8 each fit float16 but their own promotion does not.
-  local floats, others, scalars = {}, {}, {}
+  local result, weak = "bool", nil
+  for i = 1, count do
+    if not args.is_scalar(values[i]) then
+      values[i] = dtype_of("result_type", values[i])
+      result = dtypes.kind[values[i]] == "float" and promote(result, values[i]) or result
+    end
+  end
   for i = 1, count do
     local value = values[i]
-    if args.is_scalar(value) then
-      local is_whole = type(value) == "cdata"
-        or (type(value) == "number" and value % 1 == 0 and value >= -2 ^ 63 and value < 2 ^ 63)
-      table.insert(scalars, is_whole and 0 or type(value) == "number" and 0.5)
-    else
-      local dtype = dtype_of("result_type", value)
-      table.insert(dtypes.kind[dtype] == "float" and floats or others, ty.zeros({}, dtype))
+    if type(value) == "string" then
+      result = promote(result, value)
+    elseif type(value) ~= "boolean" then
+      local is_whole = type(value) == "cdata" or value % 1 == 0 and value >= -2 ^ 63 and value < 2 ^ 63
+      weak = math.max(weak or 0, is_whole and 0 or 0.5)
     end
   end
-  local promoted = ty.tensor(false)
-  for _, operands in ipairs({ floats, others, scalars }) do
-    for _, operand in ipairs(operands) do
-      promoted = promoted + operand
-    end
-  end
-  return promoted.dtype
+  return weak and promote(result, weak) or result
 end
 
 local CAST_OPTIONS = args.allow("casting")
@@ -63,7 +74,7 @@ function M.can_cast(from, to, opts)
   local casting = args.options("can_cast", opts, CAST_OPTIONS).casting
   casting = args.choice("can_cast", "casting", casting, { "safe", "same_kind", "no", "unsafe" })
   if casting == "safe" then
-    return M.result_type(from, to) == to
+    return promote(from, to) == to
   elseif casting == "same_kind" then
     return KIND_RANK[dtypes.kind[from]] <= KIND_RANK[dtypes.kind[to]]
   end

@@ -139,8 +139,9 @@ function M.interp(x, xs, ys, opts)
   local right = type(opts.right) == "nil" and ys:take(-1)
     or args.number("interp", "right", opts.right)
   local line = ty.maximum(count_passed("interp", x, xs, 0), 1)
-  local run, start = x - xs:take(line), ys:take(line)
-  local inside = ty.where(run:eq(0), start, slopes_of(xs, ys):take(line) * run + start)
+  local run, slope = x - xs:take(line), slopes_of(xs, ys):take(line)
+  -- At a point, an infinite slope adds nothing, and a finite one is still the derivative.
+  local inside = ty.where(run:eq(0), ty.chain(slope, run), slope * run) + ys:take(line)
   return (ty.where(x:lt(xs:take(1)), left, ty.where(x:gt(xs:take(-1)), right, inside)))
 end
 

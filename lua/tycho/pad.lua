@@ -1,6 +1,5 @@
 --- Borders around a tensor.
 local args = require("tycho.args")
-local c = require("tycho.c")
 local dtypes = require("tycho.dtypes")
 local errors = require("tycho.errors")
 local handles = require("tycho.handles")
@@ -10,11 +9,6 @@ local views = require("tycho.views")
 
 ---@class tycho
 local M = {}
-
-local NO_AXES = {}
-for axis = 1, c.enums.TY_MAX_DIMS do
-  NO_AXES[axis] = -1
-end
 
 local MODES = { "constant", "edge", "reflect", "symmetric", "wrap" }
 
@@ -34,16 +28,12 @@ local function continuation(x, axis, skipped, length, mode)
   return ty.take(x, ty.where(phase:lt(size), phase, period - 1 + mirror - phase) + 1, axis)
 end
 
-local function filled(value, shape)
-  return (native.view(value, #shape, shape, { unpack(NO_AXES, 1, #shape) }))
-end
-
 --- The border of one side, as a view where it can be.
 local function border(x, axis, skipped, length, mode, value)
   if mode == "constant" then
     local shape = x.shape
     shape[axis] = length
-    return (filled(value, shape))
+    return (views.filled(value, shape))
   elseif x.shape[axis] == 0 then
     errors.raise("pad: axis %d is empty, so mode '%s' has nothing to repeat", axis, mode)
   end
@@ -90,7 +80,7 @@ local function framed(x, befores, afters, value)
   for axis = 1, #shape do
     shape[axis] = befores[axis] + shape[axis] + afters[axis]
   end
-  local frame = native.copy(filled(value, shape))
+  local frame = native.copy(views.filled(value, shape))
   native.assign(native.view(frame, #sizes, sizes, axes, nil, befores), x)
   return frame
 end

@@ -7,6 +7,12 @@ local views = require("tycho.views")
 ---@class tycho
 local M = {}
 
+--- Without a loop, this compiles into its caller.
+local function transposed_matrix(x)
+  local sizes = x.shape
+  return (native.view(x, 2, { sizes[2], sizes[1] }, { 1, 0 }))
+end
+
 --- The same elements, in row-major order, with another shape; one size may be -1. It is a view
 --- where the strides allow one, otherwise a copy.
 ---
@@ -30,8 +36,7 @@ function M.transpose(x, axes)
   x = args.tensor("transpose", x)
   local ndim = x.ndim
   if ndim == 2 and type(axes) == "nil" then
-    local sizes = x.shape
-    return (native.view(x, 2, { sizes[2], sizes[1] }, { 1, 0 }))
+    return (transposed_matrix(x))
   end
   local order = args.axes("transpose", axes, ndim)
   if #order ~= ndim then
@@ -48,8 +53,12 @@ function M.transpose(x, axes)
 end
 
 local function swap(name, x, first, second)
-  local order = args.axes(name, nil, x.ndim)
-  first, second = args.axis(name, first, #order), args.axis(name, second, #order)
+  local ndim = x.ndim
+  first, second = args.axis(name, first, ndim), args.axis(name, second, ndim)
+  if ndim == 2 and first ~= second then
+    return (transposed_matrix(x))
+  end
+  local order = args.axes(name, nil, ndim)
   order[first], order[second] = second, first
   return (views.arrange(x, order))
 end
@@ -140,17 +149,19 @@ end
 ---@return tycho.Tensor
 function M.squeeze(x, opts)
   x = args.tensor("squeeze", x)
-  local sizes, chosen, dropped, order = x.shape, args.axis_option("squeeze", opts), {}, {}
-  for _, axis in ipairs(args.axes("squeeze", chosen, #sizes)) do
-    if chosen and sizes[axis] ~= 1 then
-      errors.raise("squeeze: axis %d has size %d, not 1", axis, sizes[axis])
+  local shape, chosen = x.shape, args.axis_option("squeeze", opts)
+  local mask, ndim = args.axis_mask("squeeze", chosen, #shape), 0
+  for axis = 1, #shape do
+    local is_chosen = bit.band(mask, 2 ^ (axis - 1)) ~= 0
+    if not is_chosen or shape[axis] ~= 1 then
+      if is_chosen and chosen then
+        errors.raise("squeeze: axis %d has size %d, not 1", axis, shape[axis])
+      end
+      ndim = ndim + 1
+      shape[ndim] = shape[axis]
     end
-    dropped[axis] = sizes[axis] == 1
   end
-  for axis = 1, #sizes do
-    order[#order + 1] = not dropped[axis] and axis or nil
-  end
-  return (views.arrange(x, order))
+  return (native.reshape(x, ndim, shape))
 end
 
 --- A copy with one axis, in row-major order. `x:reshape(-1)` avoids the copy where it can.

@@ -1,4 +1,6 @@
 --- Views that other modules build on. Arguments are already checked, and axes count from 1.
+local c = require("tycho.c")
+local ffi = require("ffi")
 local native = require("tycho.native")
 local new_table = require("table.new")
 
@@ -66,6 +68,16 @@ function M.same_shape(one, other)
     same = same and one[axis] == other[axis]
   end
   return same
+end
+
+local NO_AXES = ffi.new("int64_t[?]", c.enums.TY_MAX_DIMS, -1)
+
+--- A rank-0 tensor, repeated to fill a shape.
+---@param value tycho.Tensor
+---@param shape integer[]
+---@return tycho.Tensor
+function M.filled(value, shape)
+  return (native.view(value, #shape, shape, NO_AXES))
 end
 
 return M

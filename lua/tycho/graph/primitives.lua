@@ -24,7 +24,7 @@ local EFFECTS = {
     nonzero order_statistics reduce reshape scan scatter softmax sort view]],
   reads = "finite_range get_element profile read summarize",
   writes = "assign map_into scatter_into set_element tally",
-  inert = "eval new",
+  inert = "count eval new",
 }
 
 ---@param name string

@@ -55,6 +55,8 @@ end
 local function power_norm(x, ord, over)
   if ord < 0 or x.size == 0 then
     return root(sum_of_powers(x, ord, over), ord)
+  elseif over and ord == 2 and x.dtype == "float32" and not dispatch.is_traced(x) then
+    return (x:astype("float64"):square():sum(over):sqrt()) -- which has room for every square
   elseif not dispatch.is_traced(x) then
     -- A distance between points is often 0, and a second look at a large `x` would store it.
     local many = over and ord == 2 and x.size > CACHED

@@ -85,6 +85,9 @@ TY_API const char *ty_op_name(ty_op op);
 TY_API ty_status ty_new(ty_context *context, ty_tensor **result, ty_dtype dtype, int32_t ndim,
                         const int64_t *shape, const void *values);
 
+/* The vector 0, 1, ..., n - 1, converted to `dtype`. */
+TY_API ty_status ty_count(ty_context *context, ty_tensor **result, ty_dtype dtype, int64_t n);
+
 /* A weak scalar: an operand that takes on the dtype of the tensors beside it. ty_number gives an
  * integer if the value is whole. The context owns it, and releases it when eight more have been
  * made. NULL means that memory ran out, which the function that receives it reports. */
