@@ -343,16 +343,49 @@ static ty_status compare_widely(ty_tensor **result, const call *c)
     return status;
 }
 
-ty_status ty_map(ty_context *context, ty_tensor **result, ty_op op, ty_tensor *a, ty_tensor *b,
-                 ty_tensor *c)
+static bool is_small_block(const ty_context *context, const ty_tensor *x)
+{
+    return x && x->context == context && x->storage && !x->storage->revoked && x->row_major &&
+           !x->weak && x->size <= TY_EAGER_ELEMENTS;
+}
+
+/* The kernel of a call on small float blocks of one dtype and shape, which leaves nothing to
+ * settle; otherwise NULL. */
+static ty_map_kernel kernel_as_given(const ty_context *context, ty_op op, const ty_tensor *a,
+                                     const ty_tensor *b)
+{
+    if (op < 0 || op >= TY_OP_COUNT || !is_small_block(context, a) ||
+        (a->dtype != TY_FLOAT32 && a->dtype != TY_FLOAT64))
+        return NULL;
+    const int count = ty_operations[op].operands;
+    const bool alike = count == 1 || (count == 2 && is_small_block(context, b) &&
+                                      b->dtype == a->dtype && ty_same_shape(a, b));
+    return alike ? ty_operation_kernel(context, op, a->dtype) : NULL;
+}
+
+__attribute__((noinline)) static ty_status map_any(ty_context *context, ty_tensor **result, ty_op op,
+                                                   ty_tensor *a, ty_tensor *b, ty_tensor *c)
 {
     call described;
-    TY_TRY(ty_check_output(context, "map", result));
     TY_TRY(describe(&described, context, op, a, b, c));
     if (needs_wide_comparison(&described))
         return compare_widely(result, &described);
     TY_TRY(check_values(&described));
     return run_or_defer(result, &described);
+}
+
+ty_status ty_map(ty_context *context, ty_tensor **result, ty_op op, ty_tensor *a, ty_tensor *b,
+                 ty_tensor *c)
+{
+    TY_TRY(ty_check_output(context, "map", result));
+    const ty_map_kernel kernel = kernel_as_given(context, op, a, b);
+    if (!kernel)
+        return map_any(context, result, op, a, b, c);
+    const ty_operation *operation = &ty_operations[op];
+    TY_TRY(ty_empty(context, result, operation->gives_bool ? TY_BOOL : a->dtype, a->ndim, a->shape,
+                    NULL));
+    kernel(ty_data(*result), ty_data(a), ty_data(operation->operands > 1 ? b : a), NULL, a->size);
+    return TY_OK;
 }
 
 static int kind_rank(ty_dtype dtype)

@@ -26,7 +26,7 @@ typedef struct {
 
 extern const ty_operation ty_operations[TY_OP_COUNT];
 
-/* `compute` is a compute dtype within the operation's domain. */
+/* `compute` is a compute dtype. Gives NULL if it lies outside the operation's domain. */
 ty_map_kernel ty_operation_kernel(const ty_context *context, ty_op op, ty_dtype compute);
 
 /* The dtype that the kernel expects of operand `index`. */

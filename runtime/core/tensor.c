@@ -125,7 +125,7 @@ static ty_status allocate(ty_tensor **result, ty_tensor *x, bool zeroed)
     return TY_OK;
 }
 
-ty_status ty_empty(ty_context *context, ty_tensor **result, ty_dtype dtype, int ndim,
+__attribute__((flatten)) ty_status ty_empty(ty_context *context, ty_tensor **result, ty_dtype dtype, int ndim,
                    const int64_t *shape, const int64_t *strides)
 {
     return allocate(result, ty_header(context, dtype, ndim, shape, strides), false);
@@ -163,7 +163,7 @@ void ty_destroy(ty_tensor *x)
     ty_free(context, x, header_bytes(x->ndim));
 }
 
-void ty_release(ty_tensor *x)
+__attribute__((flatten)) void ty_release(ty_tensor *x)
 {
     if (!x || --x->references > 0)
         return;

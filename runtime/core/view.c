@@ -21,12 +21,13 @@ bool ty_may_coincide(const ty_tensor *x)
 static ty_status share(ty_tensor **result, ty_tensor *x, int ndim, const int64_t *shape,
                        const int64_t *strides, int64_t offset)
 {
-    TY_TRY(ty_eval(x->context, x));
+    if (x->expression)
+        TY_TRY(ty_eval(x->context, x));
     ty_tensor *view = ty_header(x->context, x->dtype, ndim, shape, strides);
     if (!view)
         return TY_OUT_OF_MEMORY;
     ty_attach(view, x->storage, x->offset + offset);
-    view->read_only = x->read_only || ty_may_coincide(view);
+    view->read_only = x->read_only;
     *result = view;
     return TY_OK;
 }
@@ -72,10 +73,18 @@ ty_status ty_view(ty_context *context, ty_tensor **result, ty_tensor *x, int32_t
         offset += start * x->strides[axis];
     }
     int64_t strides[TY_MAX_DIMS];
-    for (int k = 0; k < ndim; k++)
+    uint64_t followed = 0;
+    bool distinct = true; /* each axis moves along its own, so elements are as distinct as in x */
+    for (int k = 0; k < ndim; k++) {
         strides[k] =
             axes[k] < 0 || shape[k] == 1 ? 0 : x->strides[axes[k]] * (steps ? steps[k] : 1);
-    return share(result, x, ndim, shape, strides, offset);
+        const uint64_t bit = (uint64_t)1 << (axes[k] + 1);
+        distinct &= shape[k] == 1 || (strides[k] != 0 && !(followed & bit));
+        followed |= bit;
+    }
+    TY_TRY(share(result, x, ndim, shape, strides, offset));
+    (*result)->read_only |= !distinct && ty_may_coincide(*result);
+    return TY_OK;
 }
 
 /* Finds strides for a new shape by splitting the merged runs of a stored tensor. Fails if an axis
@@ -129,7 +138,8 @@ ty_status ty_reshape(ty_context *context, ty_tensor **result, ty_tensor *x, int3
 {
     TY_TRY(ty_check_output(context, "reshape", result));
     TY_TRY(ty_check_tensor(context, "reshape", x));
-    int64_t resolved[TY_MAX_DIMS] = {0};
+    int64_t resolved[TY_MAX_DIMS];
+    resolved[0] = 0;
     TY_TRY(resolve_shape(resolved, x, ndim, shape));
     if (x->row_major)
         return share(result, x, ndim, resolved, NULL, 0);
