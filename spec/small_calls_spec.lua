@@ -35,6 +35,20 @@ describe("a small call", function()
     end
   end)
 
+  it("leaves room for a loop of seven operations to compile", function()
+    local script = [[
+      local ty, looped = require("tycho"), false
+      local x = ty.ones({ 7, 9 })
+      jit.attach(function(what, trace, fn)
+        local info = what == "stop" and require("jit.util").traceinfo(trace)
+        local is_own = info and not require("jit.util").funcinfo(fn).source:find("tycho")
+        looped = looped or is_own and info.linktype == "loop"
+      end, "trace")
+      for _ = 1, 3000 do ty.eval(((x - x:mean(1)) / x:std(1)):abs():lt(3):sum()) end
+      print(looped)]]
+    assert.same({ 0, "true\n", "" }, { support.shell("tycho -e " .. support.quote(script)) })
+  end)
+
   it("reduces with the bits of the general path", function()
     for _, shape in ipairs({
       { 1000, 1 },

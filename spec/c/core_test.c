@@ -100,6 +100,24 @@ static void counts_past_32_bits(ty_context *context)
     ty_release(one);
 }
 
+static void counts_up_in_any_dtype(ty_context *context)
+{
+    ty_tensor *x;
+    double values[100];
+    for (ty_dtype dtype = TY_BOOL; dtype < TY_DTYPE_COUNT; dtype++) {
+        CHECK_OK(ty_count(context, &x, dtype, 100));
+        CHECK(ty_dtype_of(x) == dtype);
+        CHECK_OK(ty_read(context, values, TY_FLOAT64, x));
+        for (int i = 0; i < 100; i++)
+            CHECK(values[i] == (dtype == TY_BOOL ? i > 0 : i));
+        ty_release(x);
+    }
+    CHECK_OK(ty_count(context, &x, TY_INT32, 100001));
+    CHECK(total_of(context, x) == 5000050000);
+    ty_release(x);
+    CHECK(ty_count(context, &x, TY_INT32, -1) == TY_BAD_ARGUMENT);
+}
+
 int main(void)
 {
     ty_context *context;
@@ -109,6 +127,7 @@ int main(void)
     resumes_after_cancelling(context);
     loses_nothing_when_memory_runs_out(context);
     counts_past_32_bits(context);
+    counts_up_in_any_dtype(context);
     CHECK(ty_get(context, TY_LIVE_BYTES) < 4096); /* only the context's weak scalars */
 
     ty_tensor *outliving;

@@ -11,6 +11,13 @@ local function total(f)
 end
 
 describe("grad", function()
+  it("gives interp the slope of the line that starts at a point", function()
+    local grad = total(function(x)
+      return ty.interp(x, { 0, 1, 2 }, { 0, 3, 8 })
+    end)
+    assert.same({ 0, 3, 3, 5, 0 }, flat(grad(T({ -1, 0, 0.5, 1, 3 }))))
+  end)
+
   it("gives dy / n for a mean and cube_bp for a cube", function()
     assert.same({ 0.25, 0.25, 0.25, 0.25 }, flat(ty.grad(ty.mean)(ty.zeros({ 2, 2 }))))
     for _, dtype in ipairs(support.FLOATS) do

@@ -51,6 +51,11 @@ describe("every accumulator", function()
     end
   end)
 
+  it("is refused by name inside a table that is saved", function()
+    local path = support.scratch_directory(finally) .. "/saved.safetensors"
+    support.assert_fails("save: 'm' is an accumulator", ty.save, path, { m = ty.Moments() })
+  end)
+
   it("opens its file of format version 1", function()
     for name, accumulator in pairs(examples()) do
       assert_alike(accumulator, ty.load(fixture(name)))

@@ -54,6 +54,8 @@ local function list_named(settings, named, names)
     if type(value) == "table" and type(value[1]) == "string" then
       in_use.is_text[i - 1] = true
       tensors[i] = require("tycho.files.text").pack("save", name, value)
+    elseif type(value) == "table" and type(value.to_saved) == "function" then
+      raise("save: %s is an accumulator, which needs a file of its own", show(name))
     else
       tensors[i] = args.concrete("save: " .. show(name), value, "saved")
     end

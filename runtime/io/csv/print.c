@@ -28,8 +28,13 @@ char *ty_print_text(const ty_dialect *dialect, char *out, const ty_cell *text, b
 {
     quoted = quoted || text->begin == text->end || *text->begin == ' ' || text->end[-1] == ' ' ||
              starts_like_other(text->begin) || ty_names_total(text);
-    for (const char *at = text->begin; at < text->end; at++)
+    bool has_space = false, has_digit = false;
+    for (const char *at = text->begin; at < text->end; at++) {
         quoted |= dialect->needs_quotes[(uint8_t)*at];
+        has_space |= *at == ' ';
+        has_digit |= *at >= '0' && *at <= '9';
+    }
+    quoted |= has_space && has_digit; /* or it could pass for numbers between blanks */
     if (quoted)
         *out++ = '"';
     if (guarded || ty_looks_like_formula(text) || ty_is_guarded(text))
