@@ -2,12 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from enum import StrEnum
 
 import numpy as np
 from worker import PEERS
 
 KI = 1 << 10
 MI = 1 << 20
+
+# What generated cases draw their sizes, dtypes, layouts and data with; --seed sets it.
+seed = 1
 
 
 def label(shape):
@@ -49,7 +53,12 @@ def close(tolerance=None):
 
 def same_positions(ours, theirs):
     """Checks Tycho's positions, which start at 1, against a peer's, which start at 0."""
-    close()([ours[0] - 1], theirs)
+    close()([positions - 1 for positions in ours], theirs)
+
+
+def same_magnitudes(ours, theirs):
+    """Checks factors whose columns have no agreed sign, and move more than their input does."""
+    close(1e-6)([np.abs(x) for x in ours], [np.abs(x) for x in theirs])
 
 
 class Command:
@@ -61,6 +70,21 @@ class Command:
 
     def __init__(self, *arguments):
         self.arguments = arguments
+
+
+class Goal(StrEnum):
+    """The kinds of work that count equally in the overall mean."""
+
+    BUCKETIZE = "bucketize"
+    HISTOGRAMS = "histograms, observers and sketches"
+    EXPRESSIONS = "expressions"
+    SMALL = "calls on up to 100 elements"
+    SINGLE = "single operations on large tensors"
+    GRADIENTS = "gradient steps and checks"
+    ALGEBRA = "large matrices"
+    SORTING = "sorting and random numbers"
+    FILES = "files"
+    START_UP = "start-up"
 
 
 @dataclass
@@ -84,11 +108,12 @@ class Family:
     """Cases that share a target: the geometric mean of peer time over Tycho time.
 
     With `or_bandwidth`, a case larger than the caches also passes at 90% of the memory bandwidth.
-    A family with no target is not timed.
+    A family with no target is not timed, and one with no goal stays out of the overall mean.
     """
 
     name: str
     target: float | None
+    goal: Goal | None = None
     or_bandwidth: bool = False
     cases: list = field(default_factory=list)
 

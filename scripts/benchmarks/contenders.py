@@ -16,9 +16,9 @@ from string import Template
 
 import numpy as np
 from cases import Command
+from inventory import ROOT
 
 HERE = Path(__file__).resolve().parent
-ROOT = HERE.parent.parent
 BUILD = Path(os.environ.get("TYCHO_BUILD", ROOT / "build"))
 TYCHO = BUILD / "bin" / "tycho"
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+import safetensors.numpy
 
 
 @dataclass(frozen=True)
@@ -88,3 +89,46 @@ def constant(rng, shape, value=1):
 @distribution
 def half_zero(rng, shape):
     return np.maximum(rng.standard_normal(shape), 0)
+
+
+@distribution
+def with_gaps(rng, shape):
+    """Values near 1, a tenth of them NaN. No row or column is all NaN."""
+    values = 1 + rng.standard_normal(shape) / 1000
+    gaps = rng.random(shape) < 0.1
+    for axis in range(values.ndim):
+        gaps.swapaxes(0, axis)[0] = False
+    return np.where(gaps, np.nan, values)
+
+
+@distribution
+def definite(rng, shape):
+    """Symmetric, positive definite and well conditioned, with a determinant that fits float32."""
+    x = rng.standard_normal(shape) / np.sqrt(shape[-1])
+    return x @ x.mT / 4 + 0.8 * np.eye(shape[-1])
+
+
+@file_format(".safetensors")
+def checkpoint(path, rng, width, layers):
+    """The shapes of a transformer. Its names have no digits, which would pass for answers."""
+    shapes = {"embedding": (30_000, width)}
+    for layer in "abcdefghijkl"[:layers]:
+        for name, factor in ("attention", 3), ("out", 1), ("up", 4), ("down", 4):
+            shapes[f"{layer}.{name}.weight"] = (width, factor * width)
+            shapes[f"{layer}.{name}.bias"] = (1, factor * width)
+    tensors = {
+        name: rng.laplace(0, 0.05, shape).astype("float32") for name, shape in shapes.items()
+    }
+    safetensors.numpy.save_file(tensors, path)
+
+
+@file_format(".csv")
+def table(path, rng, rows):
+    np.savetxt(path, rng.laplace(0, 5, (rows, 4)), "%.4f", ",", header="a,b,c,d", comments="")
+
+
+@distribution
+def clusters(rng, shape):
+    """Row i lies near the centre i modulo 8, so that no row is close to a tie."""
+    centres = rng.normal(0, 30, (8, shape[1]))
+    return centres[np.arange(shape[0]) % 8] + rng.normal(size=shape)

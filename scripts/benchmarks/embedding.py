@@ -2,7 +2,8 @@
 
 import tempfile
 
-from contenders import BUILD, HERE, ROOT, run
+from contenders import BUILD, HERE, run
+from inventory import ROOT
 from report import duration, print_table
 
 TITLE = "embedding: frame loop, host-to-script call, new state"

@@ -11,9 +11,12 @@ from contextlib import closing
 from importlib.metadata import version
 from pathlib import Path
 
+import cases as declarations
 import embedding
 from cases import Family
+from chart import write_chart
 from contenders import HERE, TYCHO, Arena, Failure, run
+from inventory import left_out
 from measure import measure
 from report import print_results
 from worker import PEERS
@@ -29,7 +32,9 @@ def parse_options():
     add("--isa", choices=["baseline", "avx2", "avx512"], help="force one of Tycho's kernel sets")
     add("--heap", type=int, default=0, metavar="MIB", help="keep this much live Lua data")
     add("--seconds", type=float, help="timing per contender (default: 0.1, or 1 with --heap)")
+    add("--seed", type=int, default=1, help="draws other inputs for the generated cases")
     add("--markdown", action="store_true", help="print Markdown tables")
+    add("--chart", type=Path, metavar="FILE", help="draw every ratio in an SVG file")
     options = parser.parse_intermixed_args()
     if not 1 <= options.threads <= cores:
         parser.error(f"--threads must be from 1 to {cores}")
@@ -43,10 +48,14 @@ def parse_options():
 
 
 def find_cases(patterns):
+    cases = []
     for path in sorted((HERE / "families").glob("*.py")):
         for family in runpy.run_path(str(path), run_name=path.stem).values():
             if isinstance(family, Family):
-                yield from (c for c in family.cases if all(p.search(c.title) for p in patterns))
+                cases += family.cases
+    if missing := left_out(cases):
+        raise Failure(f"no case calls {', '.join(missing)}")
+    return [case for case in cases if all(p.search(case.title) for p in patterns)]
 
 
 def set_environment(options):
@@ -96,7 +105,8 @@ def run_cases(options, cases):
 
 def main():
     options = parse_options()
-    cases = list(find_cases(options.patterns))
+    declarations.seed = options.seed
+    cases = find_cases(options.patterns)
     embeds = all(p.search(embedding.TITLE) for p in options.patterns)
     if not cases and not embeds:
         raise Failure("no case matches; --list shows them")
@@ -110,6 +120,8 @@ def main():
     print_conditions(options, cases)
     results, failures = run_cases(options, cases)
     print_results(results, options.markdown)
+    if options.chart:
+        write_chart(options.chart, results)
     if embeds:
         embedding.report(options.markdown)
     if failures:

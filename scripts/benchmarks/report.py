@@ -2,7 +2,7 @@
 
 from statistics import geometric_mean
 
-from cases import MI
+from cases import MI, Goal
 
 ENOUGH_BANDWIDTH = 0.9
 
@@ -53,6 +53,24 @@ def memory_row(result):
     ]
 
 
+def grouped(results, trait):
+    """The results that have a peer, by their family's name or goal."""
+    groups = {}
+    for result in results:
+        if result.ratio and (key := getattr(result.case.family, trait)):
+            groups.setdefault(key, []).append(result)
+    return groups
+
+
+def mean_ratio(results):
+    return geometric_mean(result.ratio for result in results)
+
+
+def goal_row(goal, results):
+    slower = sum(result.ratio < 1 for result in results)
+    return [goal, str(len(results)), f"{mean_ratio(results):.2f}x", str(slower)]
+
+
 def family_row(family, results):
     """Cases that reach the memory bandwidth count in the mean shown, but not against the target."""
     unbound = [r.ratio for r in results if (r.bandwidth_share or 0) < ENOUGH_BANDWIDTH]
@@ -61,7 +79,7 @@ def family_row(family, results):
     return [
         family.name,
         str(len(results)),
-        f"{geometric_mean(r.ratio for r in results):.2f}x",
+        f"{mean_ratio(results):.2f}x",
         f"{family.target:g}x",
         str(slower),
         str(len(results) - len(unbound)) if family.or_bandwidth else "",
@@ -77,12 +95,13 @@ def print_results(results, markdown):
     header = ["Case", "Peak memory", "Bound", "Verdict", "Peers"]
     print_table(header, [memory_row(r) for r in results if "tycho" in r.peak_memory], markdown)
 
-    families = {}
-    for result in results:
-        if result.ratio:
-            families.setdefault(result.case.family.name, []).append(result)
     header = ["Family", "Cases", "Geometric mean", "Target", "Slower", "At bandwidth", "Verdict"]
-    print_table(header, [family_row(rs[0].case.family, rs) for rs in families.values()], markdown)
-    if len(families) > 1:
-        overall = geometric_mean(geometric_mean(r.ratio for r in rs) for rs in families.values())
-        print(f"\nGeometric mean over these {len(families)} families: {overall:.2f}x")
+    families = grouped(results, "name").values()
+    print_table(header, [family_row(rs[0].case.family, rs) for rs in families], markdown)
+
+    goals = grouped(results, "goal")
+    if len(goals) == len(Goal):
+        header = ["Kind of work", "Cases", "Geometric mean", "Slower"]
+        print_table(header, [goal_row(goal, goals[goal]) for goal in Goal], markdown)
+        overall = geometric_mean(map(mean_ratio, goals.values()))
+        print(f"\nGeometric mean over the kinds of work: {overall:.2f}x")

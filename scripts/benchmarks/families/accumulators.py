@@ -5,13 +5,13 @@ answers with that.
 """
 
 import numpy as np
-from cases import KI, MI, Family, close, label
+from cases import KI, MI, Family, Goal, close, label
 from data import half_zero, normal, skewed, uniform
 
 SIZES = 16, 4 * KI, 64 * KI, 1_000_003, 16 * MI
 OBSERVER = "from torch.ao.quantization.observer import HistogramObserver\n"
 
-updates = Family("accumulator updates", target=3)
+updates = Family("accumulator updates", target=3, goal=Goal.HISTOGRAMS)
 
 
 def add_update(name, inputs, tolerance=1e-3, **contenders):

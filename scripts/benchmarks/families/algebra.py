@@ -1,18 +1,11 @@
 """Matrix products and linear algebra."""
 
 import numpy as np
-from cases import KI, MI, Family, close, label
-from data import distribution, integers, normal
+from cases import KI, MI, Family, Goal, label, same_magnitudes
+from data import definite, integers, normal
 
-large = Family("algebra", target=1)
-small = Family("small algebra", target=4)
-
-
-@distribution
-def definite(rng, shape):
-    """Symmetric, positive definite and well conditioned, with a determinant that fits float32."""
-    x = rng.standard_normal(shape) / np.sqrt(shape[-1])
-    return x @ x.mT / 4 + 0.8 * np.eye(shape[-1])
+large = Family("algebra", target=1, goal=Goal.ALGEBRA)
+small = Family("small algebra", target=4, goal=Goal.SMALL)
 
 
 def product(family, a, b, dtype="float32", transposed="", peers=("numpy", "torch", "jax")):
@@ -51,11 +44,6 @@ for a, b, transposed in [
     product(large, a, b, transposed=transposed)
 for a, b in ((4, 4), (4, 4)), ((10, 10), (10, 10)), ((10, 10), 10), (100, 100):
     product(small, a, b, "float64", peers=("numpy", "torch"))
-
-
-def same_magnitudes(ours, theirs):
-    """Checks factors whose columns have no agreed sign, and move more than their input does."""
-    close(1e-6)([np.abs(x) for x in ours], [np.abs(x) for x in theirs])
 
 
 def linalg(name, dtype, shape, right=None, make=definite, check=None):

@@ -1,17 +1,9 @@
 """Whole analyses, written as a newcomer to each library would write them."""
 
-import numpy as np
 from cases import MI, Family, close, label
-from data import distribution, integers, normal, skewed
+from data import clusters, distribution, integers, normal, skewed
 
 family = Family("analyses", target=3)
-
-
-@distribution
-def clusters(rng, shape):
-    """Row i lies near the centre i modulo 8, so that no row is close to a tie."""
-    centres = rng.normal(0, 30, (8, shape[1]))
-    return centres[np.arange(shape[0]) % 8] + rng.normal(size=shape)
 
 
 @distribution

@@ -1,7 +1,7 @@
 """Bucketize and histograms."""
 
 import numpy as np
-from cases import KI, MI, Family, label
+from cases import KI, MI, Family, Goal, label
 from data import ascending, constant, distribution, half_zero, integers, normal, skewed, uniform
 
 SIZES = 16, 4 * KI, 64 * KI, 1_000_003, 16 * MI
@@ -17,7 +17,7 @@ def sample(draw, n, dtype):
     return integers(n, dtype, low=-30_000, high=30_000) if draw is integers else draw(n, dtype)
 
 
-buckets = Family("bucketize", target=10)
+buckets = Family("bucketize", target=10, goal=Goal.BUCKETIZE)
 
 
 def add_buckets(count, n, dtype="float32", draw=normal):
@@ -48,7 +48,7 @@ for dtype in "int16", "int64":
     add_buckets(255, 64 * KI, dtype, integers)
 
 
-histograms = Family("histograms", target=3)
+histograms = Family("histograms", target=3, goal=Goal.HISTOGRAMS)
 
 
 def same_distribution(ours, theirs):

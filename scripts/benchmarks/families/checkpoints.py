@@ -2,10 +2,10 @@
 
 import numpy as np
 import safetensors.numpy
-from cases import KI, MI, Family, label
+from cases import KI, MI, Family, Goal, label
 from data import file_format
 
-family = Family("safetensors and npz", target=1)
+family = Family("safetensors and npz", target=1, goal=Goal.FILES)
 
 
 def layers(rng, count, size):

@@ -1,32 +1,11 @@
 """The five commands, from start to exit, beside Python scripts that find the same figures."""
 
 import numpy as np
-import safetensors.numpy
 from cases import MI, Command, Family
-from data import file_format
+from data import checkpoint, table
 
 checkpoints = Family("describe", target=5)
 others = Family("commands", target=1)
-
-
-@file_format(".safetensors")
-def checkpoint(path, rng, width, layers):
-    """The shapes of a transformer. Its names have no digits, which would pass for answers."""
-    shapes = {"embedding": (30_000, width)}
-    for layer in "abcdefghijkl"[:layers]:
-        for name, factor in ("attention", 3), ("out", 1), ("up", 4), ("down", 4):
-            shapes[f"{layer}.{name}.weight"] = (width, factor * width)
-            shapes[f"{layer}.{name}.bias"] = (1, factor * width)
-    tensors = {
-        name: rng.laplace(0, 0.05, shape).astype("float32") for name, shape in shapes.items()
-    }
-    safetensors.numpy.save_file(tensors, path)
-
-
-@file_format(".csv")
-def table(path, rng, rows):
-    np.savetxt(path, rng.laplace(0, 5, (rows, 4)), "%.4f", ",", header="a,b,c,d", comments="")
-
 
 # How each peer's script gets the tensors or columns of a file.
 READERS = {

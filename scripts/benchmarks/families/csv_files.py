@@ -1,10 +1,10 @@
 """CSV files in the page cache."""
 
 import numpy as np
-from cases import KI, MI, Family, label
+from cases import KI, MI, Family, Goal, label
 from data import Input
 
-family = Family("csv", target=1)
+family = Family("csv", target=1, goal=Goal.FILES)
 
 COLUMNS = {
     "integers": lambda rng, n: rng.integers(-(10**6), 10**6, n),

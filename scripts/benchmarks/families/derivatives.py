@@ -1,6 +1,6 @@
 """Gradient steps, compile time and gradient checks."""
 
-from cases import Family, close
+from cases import Family, Goal, close
 from data import integers, normal
 
 # For each model: its inputs, the names of its parameters, and its loss in Lua, PyTorch and JAX.
@@ -77,13 +77,13 @@ def add_step(family, name, inputs, model, compiled):
     )
 
 
-compiled_steps = Family("compiled gradient steps", target=4)
+compiled_steps = Family("compiled gradient steps", target=4, goal=Goal.GRADIENTS)
 plain_steps = Family("uncompiled gradient steps", target=2)
 for case in SMALL:
     add_step(compiled_steps, *case, compiled=True)
     add_step(plain_steps, *case, compiled=False)
 
-large_steps = Family("large gradient steps", target=1)
+large_steps = Family("large gradient steps", target=1, goal=Goal.ALGEBRA)
 add_step(large_steps, LARGE[0] + " compiled", *LARGE[1:], compiled=True)
 add_step(large_steps, LARGE[0] + " uncompiled", *LARGE[1:], compiled=False)
 
@@ -102,7 +102,7 @@ for name, inputs, model in [*SMALL, LARGE]:
         check=close(1e-3),
     )
 
-checks = Family("gradient checks", target=10)
+checks = Family("gradient checks", target=10, goal=Goal.GRADIENTS)
 F64 = "float64"
 for name, inputs, lua, torch in [
     ("cube 10x10", dict(x=normal((10, 10), F64)), "x ^ 3", "x**3"),

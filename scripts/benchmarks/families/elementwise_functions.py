@@ -1,9 +1,9 @@
 """One call of a transcendental function, a division that rounds, or a small composite."""
 
-from cases import KI, Family, label
+from cases import KI, Family, Goal, label
 from data import half_zero, integers, normal, skewed, uniform
 
-family = Family("elementwise functions", target=1.5, or_bandwidth=True)
+family = Family("elementwise functions", target=1.5, goal=Goal.SINGLE, or_bandwidth=True)
 
 
 def add(name, inputs, lua=None, **spellings):

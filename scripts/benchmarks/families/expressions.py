@@ -1,9 +1,9 @@
 """Expressions of three or more operations, written plainly."""
 
-from cases import KI, MI, Family, close, label
+from cases import KI, MI, Family, Goal, close, label
 from data import normal, uniform
 
-family = Family("expressions", target=3, or_bandwidth=True)
+family = Family("expressions", target=3, goal=Goal.EXPRESSIONS, or_bandwidth=True)
 
 for n, dtype in [
     (4 * KI, "float32"),

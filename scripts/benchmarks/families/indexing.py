@@ -1,10 +1,10 @@
 """Selections, joins and layout changes."""
 
-from cases import KI, MI, Family, label, same_positions
+from cases import KI, MI, Family, Goal, label, same_positions
 from data import distribution, integers, normal
 
-large = Family("indexing", target=1.5, or_bandwidth=True)
-small = Family("small indexing", target=4)
+large = Family("indexing", target=1.5, goal=Goal.SINGLE, or_bandwidth=True)
+small = Family("small indexing", target=4, goal=Goal.SMALL)
 
 
 @distribution

@@ -1,9 +1,9 @@
 """.npy files in the page cache."""
 
-from cases import KI, MI, Family, label
+from cases import KI, MI, Family, Goal, label
 from data import normal, npy_file
 
-family = Family("npy", target=1)
+family = Family("npy", target=1, goal=Goal.FILES)
 
 SIZES = [(16, "float32"), (64 * KI, "float32"), (1_000_003, "float64"), (16 * MI, "float32")]
 

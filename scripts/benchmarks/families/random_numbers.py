@@ -1,9 +1,9 @@
 """Random numbers."""
 
-from cases import KI, MI, Family, label
+from cases import KI, MI, Family, Goal, label
 from data import uniform
 
-family = Family("random", target=1.5)
+family = Family("random", target=1.5, goal=Goal.SORTING)
 
 SETUP = dict(
     lua="local rng = ty.random.new(1)",

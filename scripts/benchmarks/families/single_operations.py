@@ -1,9 +1,9 @@
 """One elementwise operation, broadcast form, reduction, cast or layout change."""
 
-from cases import KI, MI, Family, close, label
+from cases import KI, MI, Family, Goal, close, label
 from data import integers, normal, uniform
 
-family = Family("single operations", target=1.5, or_bandwidth=True)
+family = Family("single operations", target=1.5, goal=Goal.SINGLE, or_bandwidth=True)
 
 
 def add(name, inputs, lua, python, torch=None, **options):

@@ -1,9 +1,9 @@
 """Calls on up to 100 elements, where the cost is the call itself."""
 
-from cases import Family
+from cases import Family, Goal
 from data import normal, uniform
 
-family = Family("small calls", target=4)
+family = Family("small calls", target=4, goal=Goal.SMALL)
 
 # Name, Lua, NumPy, PyTorch. JAX's dispatch alone takes longer than any of these.
 VECTOR_CALLS = [

@@ -1,8 +1,8 @@
 """Start, run one line, exit."""
 
-from cases import MI, Command, Family
+from cases import MI, Command, Family, Goal
 
-family = Family("start-up", target=20)
+family = Family("start-up", target=20, goal=Goal.START_UP)
 
 family.add(
     "sum three numbers",

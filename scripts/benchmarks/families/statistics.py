@@ -1,16 +1,11 @@
 """Sorts, quantiles and top-k; scans and the other statistics; and small calls of both."""
 
-from cases import KI, MI, Family, close, label, same_positions
-from data import ascending, constant, distribution, half_zero, integers, normal, skewed, uniform
+from cases import KI, MI, Family, Goal, close, label, same_positions
+from data import ascending, constant, half_zero, integers, normal, skewed, uniform, with_gaps
 
-sorting = Family("sorting", target=1.5)
-statistics = Family("statistics", target=1.5, or_bandwidth=True)
-small = Family("small statistics", target=4)
-
-
-@distribution
-def with_gaps(rng, shape):
-    return rng.standard_normal(shape) + rng.choice([1, float("nan")], shape, p=[0.9, 0.1])
+sorting = Family("sorting", target=1.5, goal=Goal.SORTING)
+statistics = Family("statistics", target=1.5, goal=Goal.SINGLE, or_bandwidth=True)
+small = Family("small statistics", target=4, goal=Goal.SMALL)
 
 
 def add(family, name, x, lua, python, torch, inputs=None, jax=True, **options):
