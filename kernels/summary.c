@@ -30,11 +30,12 @@ static double unit_of(const ty_summary *summary)
     return unit;
 }
 
-/* Sets the mean to `step` units above `base`, and keeps what rounding loses. */
+/* Sets the mean to `step` units above `base`, within the range, and keeps what rounding loses. */
 static void set_mean(ty_summary *summary, double base, double step, double unit)
 {
-    summary->mean = base + step * unit;
-    summary->residue = step - (summary->mean - base) / unit;
+    const double mean = base + step * unit;
+    summary->mean = lesser(greater(mean, summary->least), summary->greatest);
+    summary->residue = summary->mean == mean ? step - (mean - base) / unit : 0;
 }
 
 /* Adds the powers of a part's distances from a point that lies `offset` below the part's mean.

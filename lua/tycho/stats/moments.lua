@@ -13,7 +13,7 @@ local C = c.enums
 local M = {}
 
 local COUNT, MIN, MAX = C.TY_SUMMARY_COUNT + 1, C.TY_SUMMARY_MIN + 1, C.TY_SUMMARY_MAX + 1
-local MEAN = C.TY_SUMMARY_MEAN + 1
+local MEAN, RESIDUE = C.TY_SUMMARY_MEAN + 1, C.TY_SUMMARY_RESIDUE + 1
 local SQUARES, CUBES = C.TY_SUMMARY_SQUARES + 1, C.TY_SUMMARY_CUBES + 1
 local FOURTHS, UNDER = C.TY_SUMMARY_FOURTHS + 1, C.TY_SUMMARY_UNDER + 1
 local OVER, NAN = C.TY_SUMMARY_OVER + 1, C.TY_SUMMARY_NAN + 1
@@ -75,13 +75,13 @@ local function is_possible(row)
   elseif row[COUNT] == 0 then
     return row[MIN] == math.huge and row[MAX] == -math.huge
   end
-  local zero_if_finite = 0
-  for column = MIN, FOURTHS do
-    zero_if_finite = zero_if_finite + (row[column] - row[column])
-  end
-  return zero_if_finite == 0
-    and (row[MIN] <= row[MEAN] and row[MEAN] <= row[MAX])
-    and (row[SQUARES] >= 0 and row[FOURTHS] >= 0)
+  -- No distance is more than 8 of the summary's units.
+  local count = row[COUNT]
+  return (-math.huge < row[MIN] and row[MAX] < math.huge)
+    and (row[MIN] <= row[MEAN] and row[MEAN] <= row[MAX] and math.abs(row[RESIDUE]) <= 8)
+    and (row[SQUARES] >= 0 and row[SQUARES] <= count * 8 ^ 2)
+    and (math.abs(row[CUBES]) <= count * 8 ^ 3)
+    and (row[FOURTHS] >= 0 and row[FOURTHS] <= count * 8 ^ 4)
 end
 
 ---@package
