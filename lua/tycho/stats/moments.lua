@@ -65,7 +65,7 @@ function Moments:store()
 end
 
 local function is_count(value)
-  return value >= 0 and value % 1 == 0
+  return value >= 0 and value < 2 ^ 63 and value % 1 == 0
 end
 
 local function is_possible(row)
