@@ -77,6 +77,7 @@ static void join(ty_summary *total, const ty_summary *other)
     const double step = gap * (small.count / total->count);
     add_powers(total, &large, large_ratio, -step);
     add_powers(total, &small, small_ratio, gap - step);
+    total->fourths = greater(total->fourths, 0); /* even if a part's powers contradict each other */
     set_mean(total, large.mean, large.residue * large_ratio + step, unit);
 }
 
