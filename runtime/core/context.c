@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #include "memory.h"
 #include "parallel.h"
@@ -169,13 +168,6 @@ int64_t ty_get(const ty_context *context, ty_setting setting)
     default:
         return -1;
     }
-}
-
-bool ty_is_past_deadline(const ty_context *context)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000000000 + now.tv_nsec >= context->deadline;
 }
 
 void ty_cancel(ty_context *context, bool cancelled)

@@ -4,6 +4,7 @@
 
 #include <stdatomic.h>
 
+#include "clock.h"
 #include "kernels/isa.h"
 #include "list.h"
 #include "tycho/tycho.h"
@@ -48,13 +49,11 @@ __attribute__((format(printf, 2, 3), cold)) void ty_set_error(ty_context *contex
             return tried;               \
     } while (0)
 
-bool ty_is_past_deadline(const ty_context *context);
-
 /* Safe inside a parallel task. */
 static inline bool ty_is_cancelled(const ty_context *context)
 {
     return atomic_load_explicit(&context->cancelled, memory_order_relaxed) ||
-           (context->deadline && ty_is_past_deadline(context));
+           (context->deadline && ty_nanoseconds() >= context->deadline);
 }
 
 static inline ty_status ty_check_cancelled(ty_context *context)

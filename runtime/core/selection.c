@@ -1,3 +1,4 @@
+/* Where the elements of a selection lie. */
 #include "selection.h"
 
 #include <inttypes.h>
@@ -8,58 +9,8 @@
 #include "memory.h"
 
 enum {
-    NEAR_BYTES = 2 << 20,
-    MOVE_COST = 4 /* of an element at a scattered place, as for ty_workers_for */
+    NEAR_BYTES = 2 << 20
 };
-
-ty_status ty_check_keys(ty_context *context, const ty_tensor *x, const ty_keys *keys)
-{
-    const char *name = keys->name;
-    TY_TRY(ty_check_tensor(context, name, x));
-    const bool along = keys->flags & TY_ALONG;
-    if (!keys->keys || keys->count < 1 || (along && keys->count > 1))
-        return ty_fail(context, TY_BAD_ARGUMENT, "%s: cannot select by %d keys", name,
-                       keys->keys ? keys->count : 0);
-    int64_t axes = 0;
-    for (int i = 0; i < keys->count; i++) {
-        const ty_tensor *key = keys->keys[i];
-        TY_TRY(ty_check_tensor(context, name, key));
-        if (key->dtype == TY_BOOL && (along || keys->count > 1))
-            return ty_fail(context, TY_BAD_ARGUMENT, "%s: expected positions, got bool", name);
-        axes += key->dtype == TY_BOOL ? key->ndim : 1;
-    }
-    if (keys->axis < 0 || keys->axis + axes > x->ndim)
-        return ty_fail(context, TY_BAD_ARGUMENT, "%s: the keys need more axes than shape %s has",
-                       name, ty_shape_text(x->ndim, x->shape).text);
-    return TY_OK;
-}
-
-/* Sets the shape, given what replaces axes first..end of `x`. */
-static ty_status lay_out(ty_selection *selection, int first, int end, int ndim,
-                         const int64_t *shape)
-{
-    const ty_tensor *x = selection->x;
-    const char *name = selection->keys->name;
-    selection->ndim = x->ndim - (end - first) + ndim;
-    if (selection->ndim > TY_MAX_DIMS)
-        return ty_check_shape(x->context, name, selection->ndim, NULL);
-    for (int axis = 0; axis < selection->ndim; axis++) {
-        const int after = axis - first - ndim;
-        selection->shape[axis] = after >= 0     ? x->shape[end + after]
-                                 : axis < first ? x->shape[axis]
-                                                : shape[axis - first];
-    }
-    TY_TRY(ty_check_shape(x->context, name, selection->ndim, selection->shape));
-    ty_lattice_init(&selection->outer, first, x->shape, x->strides);
-    ty_lattice_init(&selection->inner, x->ndim - end, x->shape + end, x->strides + end);
-    selection->picked = 1;
-    for (int axis = 0; axis < ndim; axis++)
-        selection->picked *= shape[axis];
-    selection->group = selection->picked * selection->inner.size;
-    selection->size = selection->outer.size * selection->group;
-    selection->workers = ty_workers_for(x->context, selection->size, MOVE_COST);
-    return TY_OK;
-}
 
 static ty_status allocate_offsets(ty_selection *selection)
 {
@@ -80,70 +31,13 @@ static ty_status open_mask(ty_selection *selection, ty_tensor *key)
     }
     ty_mask mask;
     TY_TRY(ty_mask_open(&mask, key));
-    ty_status status = lay_out(selection, first, first + key->ndim, 1, &mask.count);
+    ty_status status = ty_selection_lay_out(selection, mask.count);
     if (status == TY_OK)
         status = allocate_offsets(selection);
     if (status == TY_OK)
         status = ty_mask_offsets(&mask, selection->offsets, x->strides + first, 0);
     ty_mask_close(&mask);
     return status;
-}
-
-static ty_status lay_out_positions(ty_selection *selection)
-{
-    const ty_keys *keys = selection->keys;
-    int ndim = 0;
-    for (int i = 0; i < keys->count; i++)
-        ndim = (int)ty_max(ndim, keys->keys[i]->ndim);
-    int64_t shape[TY_MAX_DIMS];
-    for (int axis = 0; axis < ndim; axis++) {
-        const ty_tensor *longest = NULL;
-        shape[axis] = 1;
-        for (int i = 0; i < keys->count; i++) {
-            const ty_tensor *key = keys->keys[i];
-            const int own = axis - (ndim - key->ndim);
-            if (own < 0 || key->shape[own] == 1)
-                continue;
-            if (longest && key->shape[own] != shape[axis])
-                return ty_fail(key->context, TY_BAD_ARGUMENT,
-                               "%s: positions of shapes %s and %s do not broadcast", keys->name,
-                               ty_shape_text(longest->ndim, longest->shape).text,
-                               ty_shape_text(key->ndim, key->shape).text);
-            longest = key;
-            shape[axis] = key->shape[own];
-        }
-    }
-    selection->walk.ndim = ndim;
-    selection->walk.shape = selection->shape + keys->axis;
-    return lay_out(selection, keys->axis, keys->axis + keys->count, ndim, shape);
-}
-
-/* Every element is picked, at an offset that is its line's plus its position's. */
-static ty_status lay_out_along(ty_selection *selection)
-{
-    const ty_tensor *x = selection->x;
-    const ty_tensor *key = selection->keys->keys[0];
-    const int along = selection->keys->axis;
-    int64_t shape[TY_MAX_DIMS];
-    int64_t strides[TY_MAX_DIMS];
-    bool fits = key->ndim == x->ndim;
-    for (int axis = 0; fits && axis < x->ndim; axis++) {
-        shape[axis] = axis == along ? key->shape[axis] : x->shape[axis];
-        strides[axis] = axis == along ? 0 : x->strides[axis];
-        fits = key->shape[axis] == shape[axis] || key->shape[axis] == 1;
-    }
-    if (!fits)
-        return ty_fail(x->context, TY_BAD_ARGUMENT, "%s: positions of shape %s do not fit shape %s",
-                       selection->keys->name, ty_shape_text(key->ndim, key->shape).text,
-                       ty_shape_text(x->ndim, x->shape).text);
-    TY_TRY(lay_out(selection, 0, x->ndim, x->ndim, shape));
-    ty_lattice_init(&selection->lines, x->ndim, shape, strides);
-    selection->group = 1;
-    for (int axis = along; axis < x->ndim; axis++)
-        selection->group *= shape[axis];
-    selection->walk.ndim = x->ndim;
-    selection->walk.shape = selection->shape;
-    return TY_OK;
 }
 
 /* uint64 goes through float64, where a huge value cannot pass for a negative one. */
@@ -304,11 +198,11 @@ ty_status ty_selection_open(ty_selection *selection, const ty_tensor *x, const t
     if (keys->keys[0]->dtype == TY_BOOL)
         return open_mask(selection, keys->keys[0]);
 
-    TY_TRY(keys->flags & TY_ALONG ? lay_out_along(selection) : lay_out_positions(selection));
+    TY_TRY(ty_selection_lay_out(selection, 0));
     if (selection->picked == 0)
         return TY_OK;
     if (lazily && selection->outer.size == 1 && selection->size > 0) {
-        TY_TRY(open_keys(selection, MOVE_COST * selection->inner.size));
+        TY_TRY(open_keys(selection, TY_MOVE_COST * selection->inner.size));
         selection->workers = served_workers(selection, selection->workers);
         return TY_OK;
     }

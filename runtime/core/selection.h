@@ -10,6 +10,10 @@
 #include "lattice.h"
 #include "reader.h"
 
+enum {
+    TY_MOVE_COST = 4 /* of an element at a scattered place, as for ty_workers_for */
+};
+
 /* The arguments of the public functions. */
 typedef struct {
     const char *name;
@@ -33,8 +37,7 @@ typedef struct {
     int64_t picked;
     int64_t *offsets; /* of all the picked elements, or NULL if tiles find their own */
     int open_keys;
-    const char
-        *plain[TY_MAX_DIMS]; /* a key's memory if it serves as it is; otherwise it has a reader */
+    const char *plain[TY_MAX_DIMS]; /* a key's memory if it serves as it is, or else its reader */
     ty_reader readers[TY_MAX_DIMS];
     atomic_bool misplaced;
 } ty_selection;
@@ -46,6 +49,9 @@ ty_status ty_check_keys(ty_context *context, const ty_tensor *x, const ty_keys *
  * tiles may read the keys as they go, and a bad position is then refused by one of the next two. */
 ty_status ty_selection_open(ty_selection *selection, const ty_tensor *x, const ty_keys *keys,
                             bool lazily);
+
+/* The part of opening that sets the shape and the lattices. `trues` is a mask's count. */
+ty_status ty_selection_lay_out(ty_selection *selection, int64_t trues);
 
 /* Before the tiles, at the cost of reading the keys twice. */
 ty_status ty_selection_check(ty_selection *selection);

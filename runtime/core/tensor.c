@@ -48,6 +48,32 @@ bool ty_same_shape(const ty_tensor *a, const ty_tensor *b)
     return same;
 }
 
+ty_status ty_broadcast_shapes(const char *name, const char *what, int *ndim, int64_t *shape,
+                              int count, ty_tensor *const *tensors)
+{
+    ty_context *context = tensors[0]->context;
+    *ndim = 0;
+    for (int i = 0; i < count; i++)
+        *ndim = (int)ty_max(*ndim, tensors[i]->ndim);
+    for (int axis = 0; axis < *ndim; axis++) {
+        const ty_tensor *decider = NULL;
+        shape[axis] = 1;
+        for (int i = 0; i < count; i++) {
+            const ty_tensor *x = tensors[i];
+            const int own_axis = axis - (*ndim - x->ndim);
+            if (own_axis < 0 || x->shape[own_axis] == 1)
+                continue;
+            if (decider && x->shape[own_axis] != shape[axis])
+                return ty_fail(context, TY_BAD_ARGUMENT, "%s: %s %s and %s do not broadcast", name,
+                               what, ty_shape_text(decider->ndim, decider->shape).text,
+                               ty_shape_text(x->ndim, x->shape).text);
+            decider = x;
+            shape[axis] = x->shape[own_axis];
+        }
+    }
+    return ty_check_shape(context, name, *ndim, shape);
+}
+
 static int64_t header_bytes(int ndim)
 {
     return (int64_t)(sizeof(ty_tensor) + 2 * sizeof(int64_t) * (size_t)ndim);

@@ -116,6 +116,10 @@ bool ty_may_coincide(const ty_tensor *x);
 
 bool ty_same_shape(const ty_tensor *a, const ty_tensor *b);
 
+/* The checked shape to which one or more tensors broadcast. A message calls their shapes `what`. */
+ty_status ty_broadcast_shapes(const char *name, const char *what, int *ndim, int64_t *shape,
+                              int count, ty_tensor *const *tensors);
+
 /* A shape as messages show it, "[2, 3]". Use as ty_shape_text(...).text. */
 typedef struct {
     char text[160];

@@ -3,10 +3,10 @@
 #include <lauxlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <time.h>
 
 #include "anchors.h"
 #include "embedded.h"
+#include "runtime/core/clock.h"
 
 static const char registry_key[] = "tycho.host";
 
@@ -133,9 +133,7 @@ static int load_module(lua_State *lua)
 
 static int seconds(lua_State *lua)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    lua_pushnumber(lua, (double)now.tv_sec + (double)now.tv_nsec * 1e-9);
+    lua_pushnumber(lua, (double)ty_nanoseconds() * 1e-9);
     return 1;
 }
 

@@ -3,8 +3,8 @@
 #include <lauxlib.h>
 #include <math.h>
 #include <stdlib.h>
-#include <time.h>
 
+#include "runtime/core/clock.h"
 #include "state.h"
 
 enum {
@@ -33,14 +33,6 @@ static void look(lua_State *lua, lua_Debug *frame);
 static void look_after(const ty_state *state, int instructions)
 {
     lua_sethook(state->lua, look, LUA_MASKCOUNT, instructions);
-}
-
-/* The clock of TY_DEADLINE. */
-static int64_t now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return time.tv_sec * 1000000000 + time.tv_nsec;
 }
 
 static int64_t used_bytes(const ty_state *state)
@@ -160,7 +152,7 @@ ty_status ty_watch_verdict(ty_state *state)
     ty_watch *watch = &state->watch;
     if (atomic_load_explicit(&watch->activity, memory_order_relaxed) > RUNNING)
         stop(watch, TY_CANCELLED, "interrupted");
-    else if (watch->deadline && now() >= watch->deadline)
+    else if (watch->deadline && ty_nanoseconds() >= watch->deadline)
         stop(watch, TY_CANCELLED, "the time limit has passed");
     return watch->stop;
 }
@@ -224,7 +216,7 @@ void ty_watch_begin(ty_state *state)
 {
     ty_watch *watch = &state->watch;
     if (state->options.time_limit > 0) {
-        watch->deadline = now() + (int64_t)(1e9 * fmin(state->options.time_limit, 1e9));
+        watch->deadline = ty_nanoseconds() + (int64_t)(1e9 * fmin(state->options.time_limit, 1e9));
         ty_set(state->context, TY_DEADLINE, watch->deadline);
     }
     if (state->depth == 0)
