@@ -311,6 +311,26 @@ describe("positions", function()
     assert.same({ 3000 }, flat(ty.zeros(1, "float16"):scatter_add(ty.ones(3000), 1)))
   end)
 
+  it("count past the precision of float32, also in a gradient", function()
+    local n = 2 ^ 24 + 64
+    local positions = ty.ones(1, "int32"):broadcast_to(n)
+    for _, places in ipairs({ 2, 3e6 }) do
+      assert.equal(n, ty.zeros(places, "float32"):scatter_add(positions, 1)[1])
+    end
+    local gradient = ty.grad(function(x)
+      return x:take(positions):sum()
+    end)
+    assert.same({ n, 0 }, flat(gradient(ty.ones(2, "float32"))))
+  end)
+
+  it("keep small float32 terms that meet a large one", function()
+    local x, ones = ty.full({ 2, 2 }, 2 ^ 24, "float32"), ty.ones({ 2, 2000 })
+    local expected = { 2 ^ 24 + 2000, 2 ^ 24, 2 ^ 24 + 2000, 2 ^ 24 }
+    assert.same(expected, flat(x:scatter_add(ones, 1, { along = true })))
+    x:put(ones[1], 1, { axis = 2, add = true })
+    assert.same(expected, flat(x))
+  end)
+
   it("start at 0 in the C API unless asked otherwise", function()
     local x = counting({ 3 })
     assert.same({ 1, 3 }, flat(native.gather(nil, x, 0, 1, { ty.tensor({ 0, -1 }) }, 0)))

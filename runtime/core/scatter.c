@@ -107,22 +107,44 @@ static ty_status scatter(const ty_keys *keys, ty_tensor *x, ty_tensor *values, b
     return status;
 }
 
-/* Half precision adds up in a float32 copy, and is rounded once. */
-static ty_status scatter_in_float32(ty_tensor **result, const ty_keys *keys, ty_tensor *x,
-                                    ty_tensor *values)
+/* Whether so many values may meet in one element that float32 would lose them: many for each place,
+ * where a wider copy costs little beside the additions, or enough for a count to stop. */
+static bool is_crowded(const ty_keys *keys, const ty_tensor *x)
+{
+    int ndim;
+    int64_t shape[TY_MAX_DIMS];
+    if (keys->keys[0]->dtype == TY_BOOL ||
+        ty_broadcast_shapes(keys->name, "", &ndim, shape, keys->count, keys->keys) != TY_OK)
+        return false;
+    int64_t positions = 1;
+    int64_t places = 1;
+    for (int axis = 0; axis < ndim; axis++)
+        positions *= keys->flags & TY_ALONG && axis != keys->axis ? 1 : shape[axis];
+    for (int i = 0; i < keys->count; i++)
+        places *= x->shape[keys->axis + i];
+    return positions >= ty_min(1 << 24, ty_max(TY_BLOCK, 8 * places));
+}
+
+/* The dtype in which the values meet. */
+static ty_dtype working_dtype(const ty_keys *keys, const ty_tensor *x)
+{
+    if (!(keys->flags & TY_ACCUMULATE))
+        return x->dtype;
+    const ty_dtype dtype = ty_compute_dtype(x->dtype);
+    return dtype == TY_FLOAT32 && is_crowded(keys, x) ? TY_FLOAT64 : dtype;
+}
+
+/* Adds up in a wider copy, which is rounded once. */
+static ty_status scatter_widely(ty_tensor **result, const ty_keys *keys, ty_tensor *x,
+                                ty_tensor *values)
 {
     ty_tensor *sums;
-    TY_TRY(ty_contiguous(&sums, x, TY_FLOAT32));
+    TY_TRY(ty_contiguous(&sums, x, working_dtype(keys, x)));
     ty_status status = scatter(keys, sums, values, true);
     if (status == TY_OK)
         status = ty_contiguous(result, sums, x->dtype);
     ty_release(sums);
     return status;
-}
-
-static bool needs_float32(const ty_keys *keys, const ty_tensor *x)
-{
-    return keys->flags & TY_ACCUMULATE && ty_compute_dtype(x->dtype) != x->dtype;
 }
 
 ty_status ty_scatter(ty_context *context, ty_tensor **result, const char *name, ty_tensor *x,
@@ -133,8 +155,8 @@ ty_status ty_scatter(ty_context *context, ty_tensor **result, const char *name, 
     TY_TRY(ty_check_output(context, request.name, result));
     TY_TRY(ty_check_keys(context, x, &request));
     TY_TRY(ty_check_tensor(context, request.name, values));
-    if (needs_float32(&request, x))
-        return scatter_in_float32(result, &request, x, values);
+    if (working_dtype(&request, x) != x->dtype)
+        return scatter_widely(result, &request, x, values);
     ty_tensor *copy;
     TY_TRY(ty_copy(context, &copy, x));
     return ty_hand_over(result, copy, scatter(&request, copy, values, true));
@@ -146,10 +168,10 @@ ty_status ty_scatter_into(ty_context *context, const char *name, ty_tensor *x, i
     const ty_keys request = {name ? name : "scatter", axis, count, keys, flags};
     TY_TRY(ty_check_keys(context, x, &request));
     TY_TRY(ty_check_tensor(context, request.name, values));
-    if (!needs_float32(&request, x))
+    if (working_dtype(&request, x) == x->dtype)
         return scatter(&request, x, values, false);
     ty_tensor *sums;
-    TY_TRY(scatter_in_float32(&sums, &request, x, values));
+    TY_TRY(scatter_widely(&sums, &request, x, values));
     const ty_status status = ty_write(request.name, x, sums, false);
     ty_release(sums);
     return status;
