@@ -63,14 +63,14 @@ function M.operand(name, value)
   return (M.tensor(name, value))
 end
 
---- An operand that is to be written to `target`. Nested lists are read in its dtype.
+--- An operand that is to be written as `dtype`, in which nested lists are read.
 ---@param name string
 ---@param value any
----@param target tycho.Tensor
+---@param dtype tycho.Dtype
 ---@return any
-function M.values(name, value, target)
+function M.values(name, value, dtype)
   if type(value) == "table" and not dispatch.is_traced(value) then
-    return require("tycho.nested").to_tensor(name, value, target.dtype)
+    return require("tycho.nested").to_tensor(name, value, dtype)
   end
   return (M.operand(name, value))
 end

@@ -45,7 +45,7 @@ end
 ---@param source tycho.Value
 ---@return tycho.Tensor
 function M.assign(x, source)
-  native.assign(args.out("assign", x, "the target"), args.values("assign", source, x))
+  native.assign(args.out("assign", x, "the target"), args.values("assign", source, x.dtype))
   return x
 end
 

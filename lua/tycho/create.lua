@@ -47,7 +47,7 @@ local function zeros(name, shape, dtype)
 end
 
 local function full(name, shape, value, dtype)
-  value = args.operand(name, value)
+  value = args.values(name, value, dtype)
   if ty.is_tensor(value) then
     return (value:astype(dtype):broadcast_to(shape):copy())
   end

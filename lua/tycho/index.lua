@@ -127,7 +127,7 @@ function M.set(x, key, value)
     view, tensors, axis = parse(x, key)
   end
   if tensors then
-    value = args.values("assign", value, view)
+    value = args.values("assign", value, view.dtype)
     native.scatter_into("assign", view, axis, #tensors, tensors, FROM_ONE, value)
   else
     ty.assign(view, value)

@@ -113,7 +113,7 @@ end
 function M.put(x, positions, values, opts)
   x, positions = args.out("put", x, "the target"), positions_of("put", positions)
   local chosen, flags = put_options("put", opts)
-  values = args.values("put", values, x)
+  values = args.values("put", values, x.dtype)
   if not chosen and x.ndim > 1 and handles.is_tensor(x) and not is_row_major(x) then
     local written = native.scatter("put", views.flat(x), 0, 1, { positions }, flags, values)
     return (ty.assign(x, written:reshape(x.shape)))
@@ -136,7 +136,15 @@ function M.put_along_axis(x, positions, values, opts)
   x, positions = args.out(name, x, "the target"), positions_of(name, positions)
   local chosen, flags = put_options(name, opts)
   local axis = args.axis(name, chosen, x.ndim, -1) - 1
-  native.scatter_into(name, x, axis, 1, { positions }, flags + ALONG, args.values(name, values, x))
+  native.scatter_into(
+    name,
+    x,
+    axis,
+    1,
+    { positions },
+    flags + ALONG,
+    args.values(name, values, x.dtype)
+  )
   return x
 end
 
@@ -147,7 +155,7 @@ local function scatter(name, flags, x, positions, values, opts)
   opts = args.options(name, opts, SCATTER_OPTIONS)
   local along = args.boolean(name, "along", opts.along)
   local target, axis = target_of(name, x, opts.axis or along and -1 or nil)
-  flags, values = flags + (along and ALONG or 0), args.values(name, values, x)
+  flags, values = flags + (along and ALONG or 0), args.values(name, values, x.dtype)
   local result = native.scatter(name, target, axis, 1, { positions }, flags, values)
   return result.ndim == x.ndim and result or result:reshape(x.shape)
 end

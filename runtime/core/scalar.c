@@ -1,5 +1,7 @@
 #include "scalar.h"
 
+#include <math.h>
+
 static ty_tensor *weak_scalar(ty_context *context, ty_dtype dtype, const void *value, char kind)
 {
     ty_tensor **place = &context->scalars[context->next_scalar++ % TY_WEAK_SCALARS];
@@ -80,8 +82,8 @@ ty_status ty_convert_checked(ty_context *context, const char *name, void *out, t
     }
     double number;
     ty_convert(&number, TY_FLOAT64, value, from);
-    return ty_fail(context, TY_BAD_ARGUMENT, "%s: %.17g does not fit in %s", name, number,
-                   ty_dtype_name(to));
+    return ty_fail(context, TY_BAD_ARGUMENT, "%s: %.17g does not fit in %s", name,
+                   isnan(number) ? NAN : number, ty_dtype_name(to));
 }
 
 ty_status ty_strengthen(ty_context *context, const char *name, ty_tensor **result, ty_tensor *x,
