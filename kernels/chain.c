@@ -9,16 +9,16 @@
 #define FROM_BLOCK NAME(fetch)(block + v * LANES, filled)
 #define FROM_SCALAR SPLAT(*(const T *)link->scalar)
 
-#define FORM(name, form, left, right, formula) \
-    case TY_LINK_CODE(op_##name, form):        \
+#define FORM(name, form, left, right, formula)                        \
+    case TY_LINK_CODE(op_##name, form):                               \
         if ((form) == TY_RUNNING_BLOCK || (form) == TY_BLOCK_RUNNING) \
-            block = NAME(tile_of)(blocks[link->block], start); \
-        EACH_VECTOR                            \
-        {                                      \
-            const V a = left, b = right;       \
-            (void)b;                           \
-            running[v] = (formula);            \
-        }                                      \
+            block = NAME(tile_of)(blocks[link->block], start);        \
+        EACH_VECTOR                                                   \
+        {                                                             \
+            const V a = left, b = right;                              \
+            (void)b;                                                  \
+            running[v] = (formula);                                   \
+        }                                                             \
         break;
 #define FORMS_1(name, formula) FORM(name, TY_RUNNING_ALONE, running[v], running[v], formula)
 #define FORMS_2(name, formula)                                      \

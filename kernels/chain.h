@@ -24,7 +24,8 @@ typedef struct {
 } ty_chain_link;
 
 struct ty_chain_kernels {
-    /* Starts from `first`; `count` is at least 1. `out` may equal that or any block. NULL except for float types. */
+    /* Starts from `first`; `count` is at least 1. `out` may equal that or any block. NULL except
+     * for float types. */
     void (*run[TY_DTYPE_COUNT])(void *out, const void *first, const ty_chain_link *links, int count,
                                 const void *const *blocks, int64_t n);
 };

@@ -8,7 +8,8 @@ ALWAYS_INLINE V NAME(fetch)(const T *from, int64_t filled)
     return NAME(load)(from, filled);
 }
 
-/* Hides the sum, or the compiler computes every vector's offset ahead and keeps them on the stack. */
+/* Hides the sum, or the compiler computes every vector's offset ahead and keeps them on the stack.
+ */
 ALWAYS_INLINE const T *NAME(tile_of)(const T *block, int64_t start)
 {
     block += start;

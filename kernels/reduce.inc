@@ -81,7 +81,7 @@ ALWAYS_INLINE doubles NAME(load_doubles)(const T *from, int64_t count)
             vector c = TERM_AT(load, term, i + lanes);                                            \
             vector d = TERM_AT(load, term, i + 2 * lanes);                                        \
             for (i += 3 * lanes; i + 4 * lanes <= whole; i += 4 * lanes) {                        \
-                prefetch_ahead(row + i, 4 * lanes * (int64_t)sizeof(T)); \
+                prefetch_ahead(row + i, 4 * lanes * (int64_t)sizeof(T));                          \
                 a = NAME(name##_join)(a, TERM_AT(load, term, i));                                 \
                 b = NAME(name##_join)(b, TERM_AT(load, term, i + lanes));                         \
                 c = NAME(name##_join)(c, TERM_AT(load, term, i + 2 * lanes));                     \

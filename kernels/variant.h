@@ -27,8 +27,8 @@
 #define INDEPENDENT _Pragma("GCC ivdep")
 #endif
 
-/* Asks for what lies a little further on than these bytes. The processor's own prefetching keeps too
- * few lines in flight to reach the memory's bandwidth. */
+/* Asks for what lies a little further on than these bytes. The processor's own prefetching keeps
+ * too few lines in flight to reach the memory's bandwidth. */
 ALWAYS_INLINE void prefetch_ahead(const void *from, int64_t bytes)
 {
     for (int64_t line = 0; line < bytes; line += 64)

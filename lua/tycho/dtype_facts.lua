@@ -22,7 +22,10 @@ local promotions = {}
 local function promote(a, b)
   promotions[a] = promotions[a] or {}
   local known = promotions[a]
-  known[b] = known[b] or (ty.zeros({}, a) + (type(b) == "number" and b or ty.zeros({}, b))).dtype
+  if not known[b] then
+    local operand = type(b) == "number" and b or ty.zeros({}, b --[[@as tycho.Dtype]])
+    known[b] = (ty.zeros({}, a) + operand).dtype
+  end
   return known[b]
 end
 
@@ -42,8 +45,8 @@ function M.result_type(...)
   local result, weak = "bool", nil
   for i = 1, count do
     if not args.is_scalar(values[i]) then
-      values[i] = dtype_of("result_type", values[i])
-      result = dtypes.kind[values[i]] == "float" and promote(result, values[i]) or result
+      local dtype = dtype_of("result_type", values[i])
+      values[i], result = dtype, dtypes.kind[dtype] == "float" and promote(result, dtype) or result
     end
   end
   for i = 1, count do
@@ -51,7 +54,8 @@ function M.result_type(...)
     if type(value) == "string" then
       result = promote(result, value)
     elseif type(value) ~= "boolean" then
-      local is_whole = type(value) == "cdata" or value % 1 == 0 and value >= -2 ^ 63 and value < 2 ^ 63
+      local is_whole = type(value) == "cdata"
+        or value % 1 == 0 and value >= -2 ^ 63 and value < 2 ^ 63
       weak = math.max(weak or 0, is_whole and 0 or 0.5)
     end
   end

@@ -23,8 +23,8 @@ ty_status ty_count(ty_context *context, ty_tensor **result, ty_dtype dtype, int6
     TY_TRY(ty_check_shape(context, "count", 1, &n));
     ty_tensor *x;
     TY_TRY(ty_empty(context, &x, ty_compute_dtype(dtype), 1, &n, NULL));
-    ty_status status =
-        ty_parallel(context, ty_workers_for(context, n, 2), ty_ceil_div(n, TY_BLOCK), count_block, x);
+    ty_status status = ty_parallel(context, ty_workers_for(context, n, 2), ty_ceil_div(n, TY_BLOCK),
+                                   count_block, x);
     if (status != TY_OK || x->dtype == dtype)
         return ty_hand_over(result, x, status);
     status = ty_cast(context, result, x, dtype);

@@ -140,8 +140,8 @@ static ty_map_kernel kernel_as_given(const ty_context *context, ty_op op, const 
     return alike ? ty_operation_kernel(context, op, a->dtype) : NULL;
 }
 
-__attribute__((noinline)) static ty_status map_any(ty_context *context, ty_tensor **result, ty_op op,
-                                                   ty_tensor *a, ty_tensor *b, ty_tensor *c)
+__attribute__((noinline)) static ty_status
+map_any(ty_context *context, ty_tensor **result, ty_op op, ty_tensor *a, ty_tensor *b, ty_tensor *c)
 {
     ty_map_call described;
     TY_TRY(ty_map_describe(&described, context, op, a, b, c));

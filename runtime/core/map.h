@@ -27,9 +27,9 @@ ty_status ty_map_describe(ty_map_call *c, ty_context *context, ty_op op, ty_tens
 /* Kernels cannot fail, so the right operands that integer operations refuse are found first. */
 ty_status ty_map_check_values(const ty_map_call *c);
 
-/* A small call needs no reader if one operand, its model, has the result's shape in row-major order,
- * the others do too or are tiles of it, and all but scalars have the kernel's dtype. Gives the
- * model, or NULL. */
+/* A small call needs no reader if one operand, its model, has the result's shape in row-major
+ * order, the others do too or are tiles of it, and all but scalars have the kernel's dtype. Gives
+ * the model, or NULL. */
 const ty_tensor *ty_direct_model(const ty_map_call *c);
 
 /* The same, if the kernel can also write straight to `out`. */

@@ -50,7 +50,8 @@ ty_status ty_map_describe(ty_map_call *c, ty_context *context, ty_op op, ty_tens
 {
     if (op < 0 || op >= TY_OP_COUNT)
         return ty_fail(context, TY_BAD_ARGUMENT, "map: unknown operation %d", op);
-    *c = (ty_map_call){context, op, ty_operations[op].name, ty_operations[op].operands, {a, b, third}, 0};
+    *c = (ty_map_call){context,       op, ty_operations[op].name, ty_operations[op].operands,
+                       {a, b, third}, 0};
     for (int i = 0; i < c->count; i++)
         TY_TRY(ty_check_tensor(context, c->name, c->operands[i]));
     TY_TRY(choose_dtype(c));

@@ -151,8 +151,8 @@ static ty_status allocate(ty_tensor **result, ty_tensor *x, bool zeroed)
     return TY_OK;
 }
 
-__attribute__((flatten)) ty_status ty_empty(ty_context *context, ty_tensor **result, ty_dtype dtype, int ndim,
-                   const int64_t *shape, const int64_t *strides)
+__attribute__((flatten)) ty_status ty_empty(ty_context *context, ty_tensor **result, ty_dtype dtype,
+                                            int ndim, const int64_t *shape, const int64_t *strides)
 {
     return allocate(result, ty_header(context, dtype, ndim, shape, strides), false);
 }
