@@ -1,3 +1,4 @@
+local ffi = require("ffi")
 local support = require("spec.support")
 local ty = require("tycho")
 
@@ -22,6 +23,20 @@ describe("memory", function()
       local loop = "local x = ty.ones(%d) for _ = 1, %d do ty.eval(x + 1) note() end"
       assert.is_true(peak_footprint(loop:format(size, steps)) < 2 * 8 * size + 64 * MIB, size)
     end
+  end)
+
+  it("lets finalisers free tensors in the middle of other work", function()
+    local freed, wrong = 0, 0
+    for i = 1, 20000 do
+      local owned = ty.zeros(1)
+      ffi.gc(ffi.new("int[1]"), function()
+        owned:free()
+        freed = freed + 1
+      end)
+      wrong = wrong + ((ty.full(2, i) + 1)[1] == i + 1 and 0 or 1)
+    end
+    assert.is_true(freed > 0)
+    assert.equal(0, wrong)
   end)
 
   it("stays bounded when sizes keep changing", function()
