@@ -39,6 +39,12 @@ describe("memory", function()
     assert.equal(0, wrong)
   end)
 
+  it("lets finalisers compute in the middle of other work", function()
+    for _, mode in ipairs({ "", "interpreted" }) do
+      assert.same({ 0, "0\ttrue\n", "" }, { support.shell("tycho spec/finalisers.lua " .. mode) })
+    end
+  end)
+
   it("stays bounded when sizes keep changing", function()
     local loop = "for i = 1, 150 do ty.ones(i * 7000) note() end"
     assert.is_true(peak_footprint(loop) < 2 * 8 * 150 * 7000 + 64 * MIB)

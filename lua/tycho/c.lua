@@ -7,7 +7,8 @@ ffi.cdef(host.types)
 ffi.cdef([[
 typedef struct { /* as in runtime/host/slots.h */
   ty_context *context; ty_tensor **handles; double *births; int32_t *order;
-  int32_t capacity, used; double clock, collect_above; ty_tensor *result[1]; ty_status status;
+  int32_t capacity, used; double clock, collect_above; ty_tensor *result[1];
+  ty_tensor *unclaimed[8]; uint32_t unclaimed_count;
 } ty_binding;]])
 
 local M = {}

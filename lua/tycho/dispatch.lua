@@ -15,6 +15,18 @@ local istype, Traced = ffi.istype, M.Traced
 ---@type tycho.Level|false
 M.level = false
 
+--- Set before shared arrays are filled, and cleared by whoever has used any. Whoever then finds it
+--- clear was interrupted by a finaliser that used Tycho, and starts again.
+M.undisturbed = false
+
+--- Reads the flag, and clears it.
+---@return boolean
+function M.was_undisturbed()
+  local was = M.undisturbed
+  M.undisturbed = false
+  return was
+end
+
 ---@param value any
 ---@return boolean
 function M.is_traced(value)

@@ -1,5 +1,6 @@
 --- Single elements as Lua values.
 local c = require("tycho.c")
+local dispatch = require("tycho.dispatch")
 local ffi = require("ffi")
 local native = require("tycho.native")
 
@@ -58,7 +59,12 @@ end
 function M.get(x, position)
   local via = M.carrier(x.dtype)
   native.get_element(via.one, via.code, x, position)
-  return via.to_lua(via.one, 0)
+  dispatch.undisturbed = true
+  local value = via.to_lua(via.one, 0)
+  if dispatch.was_undisturbed() then
+    return value
+  end
+  return (M.get(x, position))
 end
 
 --- The carrier that holds a scalar exactly.

@@ -9,6 +9,7 @@ local new_table = require("table.new")
 local C, context, binding = c.enums, c.context, c.binding
 local release = c.functions.release
 local claim_slot = ffi.cast("int32_t (*)(ty_binding *, ty_tensor *)", host.claim_slot) ---@type any
+local empty_slot = ffi.cast("void (*)(ty_binding *, int32_t)", host.empty_slot) ---@type any
 
 local MIB = 2 ^ 20
 
@@ -22,10 +23,14 @@ M.Tensor = ffi.typeof("struct { const int32_t _slot; }")
 local Tensor = M.Tensor
 
 local WEAK = { __mode = "v" }
-local owners = {}
+-- By slot: its tensor, nil once that is collected, or true while the slot is free or being claimed.
+local owners = {} ---@type table<integer, any>
 local handles, births, order ---@type any, any, any the arrays of runtime/host/slots.h
-local capacity = 0
+local capacity, is_tidying = 0, false
 local seconds_per_heap_byte = 2e-10 -- of a collection
+
+-- The state's closing reads the last, and code that a finaliser interrupted may read an older one.
+host.handle_arrays = {}
 
 local function grow()
   local larger = math.max(2 * capacity, 1024)
@@ -35,14 +40,20 @@ local function grow()
     births = ffi.new("double[?]", larger),
     order = ffi.new("int32_t[?]", larger),
   }
+  if larger <= capacity then -- a finaliser got here first
+    return
+  end
   ffi.copy(new.handles, handles, 8 * capacity)
   ffi.copy(new.births, births, 8 * capacity)
-  for slot = 0, larger - 1 do
-    new.owners[slot], new.order[slot] = owners[slot], slot < capacity and order[slot] or slot
+  for slot = 0, capacity - 1 do
+    new.owners[slot], new.order[slot] = owners[slot], order[slot]
   end
+  for slot = capacity, larger - 1 do
+    new.owners[slot], new.order[slot] = true, slot
+  end
+  table.insert(host.handle_arrays, new.handles)
   capacity, owners, handles, births, order = larger, new.owners, new.handles, new.births, new.order
   binding.capacity, binding.handles, binding.births, binding.order = larger, handles, births, order
-  rawset(host, "slots", new) -- the state's closing reads them
 end
 
 local function sweep()
@@ -53,8 +64,8 @@ local function sweep()
       order[i], order[kept] = order[kept], slot
       kept = kept + 1
     else
-      release(handles[slot])
-      handles[slot] = nil
+      empty_slot(binding, slot)
+      owners[slot] = true
     end
   end
   binding.used = kept
@@ -62,7 +73,7 @@ end
 
 --- The bytes that a collection has to walk. The slot arrays are not among them.
 local function heap_bytes()
-  return collectgarbage("count") * 1024 - 20 * capacity
+  return collectgarbage("count") * 1024 - 28 * capacity
 end
 
 local function collection_seconds()
@@ -126,6 +137,15 @@ local function make_room()
   end
 end
 
+--- For a finaliser that runs during `tidy`: another collection would run the next finaliser inside it.
+local function tidy_without_collecting()
+  sweep()
+  plan_next_collection()
+  if binding.used > capacity / 2 then
+    grow()
+  end
+end
+
 local function tidy()
   local limit = binding.collect_above
   if c.get(C.TY_HELD_BYTES) > limit then
@@ -143,8 +163,11 @@ end
 ---@return integer slot
 local function tidy_and_claim(handle)
   local slot
+  local is_nested = is_tidying
   repeat -- a finaliser may make tensors
-    local tidied, problem = pcall(tidy)
+    is_tidying = true
+    local tidied, problem = pcall(is_nested and tidy_without_collecting or tidy)
+    is_tidying = is_nested
     if not tidied then
       release(handle)
       error(problem, 0)
@@ -188,15 +211,9 @@ function M.of(x)
   return handles[x._slot]
 end
 
----@param slot integer
-local function free(slot)
-  release(handles[slot])
-  handles[slot] = nil
-end
-
 ---@param x tycho.Tensor
 function M.free(x)
-  free(x._slot)
+  empty_slot(binding, x._slot)
 end
 
 --- Exempts a tensor from `free_since`.
@@ -220,7 +237,7 @@ function M.free_since(moment, spared)
     if math.abs(births[slot]) <= moment then
       break
     elseif births[slot] > 0 and not spared[owners[slot]] then
-      free(slot)
+      empty_slot(binding, slot)
     end
   end
 end

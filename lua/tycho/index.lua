@@ -54,15 +54,15 @@ local LATER_AXES = ffi.new("int64_t[TY_MAX_DIMS]") ---@type any
 for k = 1, c.enums.TY_MAX_DIMS do
   LATER_AXES[k - 1] = k
 end
-local row_start = ffi.new("int64_t[TY_MAX_DIMS]") ---@type any
 
---- The view `x[i]`, or nil if `i` is not a row.
+--- The view `x[i]`, or nil if `i` is not a row of a tensor of rank 2 to 4.
 local function row(x, i)
   local handle = handles.of(x)
   local ndim, sizes = ndim_of(handle), shape_of(handle)
-  if ndim >= 2 and note(handle, 0, i) and position[0] >= 0 and position[0] < sizes[0] then
-    row_start[0] = position[0]
-    return (native.view(x, ndim - 1, sizes + 1, LATER_AXES, nil, row_start))
+  local rows = ndim >= 2 and ndim <= 4 and tonumber(sizes[0]) or 0
+  local start = i < 0 and rows + i or i - 1
+  if start >= 0 and start < rows and floor(i) == i then
+    return (native.view(x, ndim - 1, sizes + 1, LATER_AXES, nil, { start }))
   end
 end
 
@@ -88,10 +88,14 @@ end
 function M.get(x, key)
   if is_tensor(x) and not dispatch.level then
     local handle = handles.of(x)
+    dispatch.undisturbed = true
     if note_element(handle, key) then
       local via = carriers[dtype_of(handle)]
       if get_element(context, via.one, via.code, handle, position) == 0 then
-        return (via.to_lua(via.one, 0))
+        local value = via.to_lua(via.one, 0)
+        if dispatch.was_undisturbed() then
+          return value
+        end
       end
     end
     local view = type(key) == "number" and row(x, key)
@@ -112,11 +116,17 @@ end
 ---@param key any
 ---@param value tycho.Value
 function M.set(x, key, value)
-  local is_direct = is_tensor(x) and not dispatch.level
-  if is_direct and args.is_scalar(value) and note_element(handles.of(x), key) then
+  local handle = is_tensor(x) and not dispatch.level and handles.of(x)
+  dispatch.undisturbed = true
+  if
+    handle
+    and args.is_scalar(value)
+    and note_element(handle, key)
+    and dispatch.was_undisturbed()
+  then
     local via = element.carrier_of(value --[[@as tycho.Scalar]])
     via.one[0] = value
-    if set_element(context, handles.of(x), position, via.code, via.one) == 0 then
+    if set_element(context, handle, position, via.code, via.one) == 0 then
       return
     end
   end

@@ -54,14 +54,19 @@ local function range(entry, size, axis)
   return step > 0 and low or high, math.max(0, math.floor((high - low) / math.abs(step)) + 1), step
 end
 
-local function scratch()
-  return ffi.new("int64_t[4]")
+local function new_plain()
+  local function four()
+    return ffi.new("int64_t[4]")
+  end
+  return { shape = four(), axes = four(), steps = four(), starts = four() }
 end
-local plain = { shape = scratch(), axes = scratch(), steps = scratch(), starts = scratch() }
+
+-- Taken while in use, so that a finaliser that indexes meanwhile makes its own.
+local spare = { plain = new_plain() } ---@type { plain: any }
 
 --- Adds the entry for one axis to `plain`, which has `rank` axes so far. Gives the new rank, or false
 --- if the entry is not plain.
-local function add_plain(rank, x, key, axis)
+local function add_plain(plain, rank, x, key, axis)
   local entry, handle = key[axis], handles.of(x)
   if not rank or axis > ndim_of(handle) then
     return type(entry) == "nil" and rank
@@ -88,9 +93,13 @@ local function plain_view(x, key)
   if ndim < 1 or ndim > 4 or type(key[1]) == "nil" or type(key[5]) ~= "nil" then
     return nil
   end
-  local rank = add_plain(add_plain(0, x, key, 1), x, key, 2)
-  rank = add_plain(add_plain(rank, x, key, 3), x, key, 4)
-  return rank and native.view(x, rank, plain.shape, plain.axes, plain.steps, plain.starts) or nil
+  local plain = spare.plain or new_plain()
+  spare.plain = false
+  local rank = add_plain(plain, add_plain(plain, 0, x, key, 1), x, key, 2)
+  rank = add_plain(plain, add_plain(plain, rank, x, key, 3), x, key, 4)
+  local view = rank and native.view(x, rank, plain.shape, plain.axes, plain.steps, plain.starts)
+  spare.plain = plain
+  return view or nil
 end
 
 local function is_ellipsis(entry)

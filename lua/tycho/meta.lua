@@ -47,6 +47,9 @@
 ---@field binding userdata
 ---@field claim_slot lightuserdata The address of a function of runtime/host/slots.h.
 ---@field claim_result lightuserdata The same.
+---@field empty_slot lightuserdata The same.
+---@field take_unclaimed lightuserdata The same.
+---@field handle_arrays ffi.cdata*[] Kept alive for tycho.handles.
 ---@field most_threads integer? The host's limit, if it set one.
 ---@field types string The C API's types and enums.
 ---@field find_function fun(name: string): lightuserdata?, string, string, boolean Address, result, parameters, and whether it is confined to tensors.

@@ -7,6 +7,9 @@
 --- - a `ty_tensor *const *` takes a list of tensors;
 --- - a `const int64_t *` takes an FFI array, nil, or a list of at most TY_MAX_DIMS integers;
 --- - if memory runs out, garbage is collected and the call is tried again.
+---
+--- Any allocation can run a finaliser, whose own calls reuse the weak scalars and arrays that
+--- arguments are put in. So a call prepares its arguments again if another has come between.
 local c = require("tycho.c")
 local dispatch = require("tycho.dispatch")
 local errors = require("tycho.errors")
@@ -23,12 +26,18 @@ local support = {
   context = context,
   binding = c.binding,
   Tensor = handles.Tensor,
-  adopt = handles.adopt,
   own = handles.own,
   result = ffi.cast("ty_tensor **", c.binding.result),
   claim = ffi.cast("int32_t (*)(ty_binding *, ty_status)", host.claim_result),
+  unclaimed = ffi.cast("ty_tensor *(*)(ty_binding *)", host.take_unclaimed),
   dispatch = dispatch,
 }
+
+---@param handle ffi.cdata*
+---@return tycho.Tensor?
+function support.take(handle)
+  return handle ~= nil and handles.adopt(handle) or nil
+end
 
 local scalar = ffi.new("int64_t[1]")
 
@@ -101,29 +110,41 @@ end
 local WRAPPER = [[
 local call, s = ...
 local context, binding, scalar, integers = s.context, s.binding, s.scalar, s.integers
-local adopt, own, claim, result = s.adopt, s.own, s.claim, s.result
+local take, own, claim, result = s.take, s.own, s.claim, s.result
 local dispatch, istype, Tensor = s.dispatch, s.ffi.istype, s.Tensor
 $arrays
-return function($parameters)
+local function wrapper($parameters)
   $interception
-  $attempt
-  if status ~= 0 then
-    for failures = 1, 3 do
-      s.recover(status, failures)
-      status = call($arguments)
-      if status == 0 then break end
-    end
+  $places
+  dispatch.undisturbed = true
+  local $prepared = $arguments
+  if not dispatch.undisturbed then return wrapper($parameters) end
+  dispatch.undisturbed = false
+  $call
+end
+return wrapper]]
+
+local CALL = [[
+local status = call($prepared)
+if status ~= 0 then
+  for failures = 1, 3 do
+    s.recover(status, failures)
+    status = call($arguments)
+    if status == 0 then break end
   end
-  return $results
-end]]
+end
+return $results]]
 
-local ATTEMPT = "local status = call(%s)"
-
--- A call with one result, which most are, usually ends here.
-local ATTEMPT_WITH_RESULT = [[
-local slot = claim(binding, call(%s))
+-- Most calls have one result, which C puts in a slot.
+local CALL_WITH_RESULT = [[
+local slot = claim(binding, call($prepared))
 if slot >= 0 then return (own(slot)) end
-local status = binding.status]]
+for failures = 1, 3 do
+  if slot >= -1 then break end
+  s.recover(-1 - slot, failures)
+  slot = claim(binding, call($arguments))
+end
+return slot >= 0 and own(slot) or take(s.unclaimed(binding))]]
 
 local INTERCEPTION = "if dispatch.level then return dispatch.intercept(%s) end"
 
@@ -144,7 +165,7 @@ end
 ---@return string
 local function write_wrapper(name, intercepted)
   local _, _, prototype = host.find_function(name)
-  local arrays, parameters, arguments, results = {}, {}, {}, {}
+  local arrays, places, parameters, arguments, prepared, results = {}, {}, {}, {}, {}, {}
   local has_one_result = select(2, prototype:gsub("ty_tensor %*%*", "")) == 1
   for parameter in prototype:gmatch("[^,]+") do
     local v = "v" .. #arguments
@@ -152,9 +173,9 @@ local function write_wrapper(name, intercepted)
     if kind == "context" then
       argument = "context"
     elseif kind == "result" then
-      local place = has_one_result and "result" or "s.ffi.new('ty_tensor *[1]')"
-      table.insert(arrays, ("local %s = %s"):format(v, place))
-      table.insert(results, ("%s[0] ~= nil and adopt(%s[0]) or nil"):format(v, v))
+      argument = has_one_result and "result" or v
+      table.insert(places, ("local %s = s.ffi.new('ty_tensor *[1]')"):format(v))
+      table.insert(results, ("take(%s[0])"):format(v))
     else
       table.insert(parameters, v)
       if kind == "tensors" then
@@ -168,16 +189,18 @@ local function write_wrapper(name, intercepted)
       end
     end
     table.insert(arguments, argument)
+    table.insert(prepared, "prepared_" .. v)
   end
   local forwarded = table.concat({ ("%q"):format(name), unpack(parameters) }, ", ")
-  local listed = table.concat(arguments, ", ")
+  local template = WRAPPER:gsub("%$call", has_one_result and CALL_WITH_RESULT or CALL)
   return (
-    WRAPPER:gsub("%$(%a+)", {
+    template:gsub("%$(%a+)", {
       arrays = table.concat(arrays, "\n"),
       parameters = table.concat(parameters, ", "),
       interception = intercepted and INTERCEPTION:format(forwarded) or "",
-      attempt = (has_one_result and ATTEMPT_WITH_RESULT or ATTEMPT):format(listed),
-      arguments = listed,
+      places = has_one_result and "" or table.concat(places, "\n"),
+      prepared = table.concat(prepared, ", "),
+      arguments = table.concat(arguments, ", "),
       results = table.concat(results, ", "),
     })
   )

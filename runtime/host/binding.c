@@ -21,10 +21,8 @@ void ty_set_finaliser(lua_State *lua)
 static int close_binding(lua_State *lua)
 {
     ty_binding *binding = lua_touserdata(lua, lua_upvalueindex(1));
-    for (int32_t slot = 0; slot < binding->capacity; slot++) {
-        ty_release(binding->handles[slot]);
-        binding->handles[slot] = NULL;
-    }
+    for (int32_t slot = 0; slot < binding->capacity; slot++)
+        ty_empty_slot(binding, slot);
     ty_context_free(binding->context);
     *binding = (ty_binding){0};
     return 0;
@@ -37,6 +35,7 @@ static int close_binding_last(lua_State *lua)
     lua_pushvalue(lua, 1);
     lua_pushcclosure(lua, close_binding, 1);
     ty_set_finaliser(lua);
+    luaL_ref(lua, LUA_REGISTRYINDEX); /* or a collection in one of those would run it early */
     return 0;
 }
 
@@ -157,6 +156,10 @@ static void push_host(lua_State *lua)
     lua_setfield(lua, -2, "claim_slot");
     push_address(lua, (void (*)(void))ty_claim_result);
     lua_setfield(lua, -2, "claim_result");
+    push_address(lua, (void (*)(void))ty_empty_slot);
+    lua_setfield(lua, -2, "empty_slot");
+    push_address(lua, (void (*)(void))ty_take_unclaimed);
+    lua_setfield(lua, -2, "take_unclaimed");
     lua_pushstring(lua, ty_embedded_types);
     lua_setfield(lua, -2, "types");
     lua_pushcfunction(lua, find_function);

@@ -16,13 +16,22 @@ typedef struct {
     double clock;
     double collect_above; /* held bytes */
     ty_tensor *result[1]; /* where a call leaves its only result */
-    ty_status status;     /* of the last such call */
+    /* A stack of results that got no slot. A finaliser may make calls before Lua takes one. */
+    ty_tensor *unclaimed[8];
+    uint32_t unclaimed_count;
 } ty_binding;
 
 /* Gives the slot that now holds `x`, or -1 if the table is full or a collection is due. */
 int32_t ty_claim_slot(ty_binding *binding, ty_tensor *x);
 
-/* The same for the result of a call that ended with `status`; -1 also if it has none. */
+/* The same for the result of a call that ended with `status`. Without a slot, it gives -1 - status,
+ * and leaves the result of a successful call for ty_take_unclaimed. */
 int32_t ty_claim_result(ty_binding *binding, ty_status status);
+
+ty_tensor *ty_take_unclaimed(ty_binding *binding);
+
+/* Releases what a slot holds. Unlike reading the handle from Lua, this allocates nothing, so no
+ * finaliser can run in the middle of a sweep. */
+void ty_empty_slot(ty_binding *binding, int32_t slot);
 
 #endif

@@ -69,7 +69,7 @@ local function edit(tensors, metadata)
   elseif action == 3 then
     local shape = x.shape
     shape[choose(#shape + 1)] = choose(16) - 1
-    tensors[name] = ty.zeros(shape, x.dtype)
+    tensors[name] = x.size < 1e5 and ty.zeros(shape, x.dtype) or x
   elseif x.size > 0 then
     local flat = x:copy():reshape({ -1 })
     flat[choose(x.size)] = ty.tensor(choose_from(NUMBERS), "float64"):astype(x.dtype)

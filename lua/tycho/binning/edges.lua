@@ -18,21 +18,21 @@ M.LARGEST = 0x1.fffffffffffffp1023
 local Numbers = ffi.typeof("double[?]")
 local MOST_REUSED = 2 ^ 17
 local reused, reused_count = nil, -1
-local shape = ffi.new("int64_t[1]") ---@type any
 
+--- An array that stays the caller's until it goes to `tensor_of`, whatever a finaliser does meanwhile.
 ---@return any
 local function room_for(count)
-  if count > MOST_REUSED then
-    return (Numbers(count))
-  elseif count > reused_count then
-    reused, reused_count = Numbers(count), count
-  end
-  return reused
+  local spare = count <= reused_count and reused
+  reused, reused_count = nil, -1
+  return spare or Numbers(count)
 end
 
 local function tensor_of(values, count)
-  shape[0] = count
-  return (native.new(C.TY_FLOAT64, 1, shape, values))
+  local x = native.new(C.TY_FLOAT64, 1, { count }, values)
+  if count <= MOST_REUSED then
+    reused, reused_count = values, count
+  end
+  return x
 end
 
 --- A float64 tensor of the `count` numbers that `fill` writes to an array, from index 0.

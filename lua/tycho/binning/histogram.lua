@@ -25,11 +25,13 @@ local last = {}
 
 --- Batch after batch is usually counted on one range, so the last edges stay, with their search.
 local function remembered_edges(low, high, bins)
-  if low ~= last.low or high ~= last.high or bins ~= last.bins then
-    last = { low = low, high = high, bins = bins, edges = edges.linear(low, high, bins) }
-    handles.keep(last.edges)
+  local known = last
+  if low ~= known.low or high ~= known.high or bins ~= known.bins then
+    known = { low = low, high = high, bins = bins, edges = edges.linear(low, high, bins) }
+    handles.keep(known.edges)
+    last = known
   end
-  return last.edges
+  return known.edges
 end
 
 --- Gives the edges to return, and equal ones to count on if those are better prepared.

@@ -15,7 +15,6 @@ M.ALL_AXES = 0xffffffff
 
 local range = ffi.new("double[4]") ---@type any
 local smallest = ffi.new("double[1]") ---@type any
-local place = ffi.new("int64_t[1]") ---@type any
 local FIRST_AXIS, FIRST_BIN = ffi.new("int64_t[1]", 0), ffi.new("int64_t[1]", 1)
 
 --- Bounds on the values of `x`, rounded outward; `low > high` if none is finite.
@@ -47,8 +46,7 @@ end
 function M.new_table(bins, weights, slices)
   local dtype = weights and dtypes.kind[weights.dtype] == "float" and C.TY_FLOAT64 or C.TY_INT64
   if not slices then
-    place[0] = bins + 3
-    return (native.new(dtype, 1, place, nil))
+    return (native.new(dtype, 1, { bins + 3 }, nil))
   end
   local shape = { unpack(slices) }
   shape[#shape + 1] = bins + 3
@@ -56,8 +54,7 @@ function M.new_table(bins, weights, slices)
 end
 
 local function entry(tallies, slot)
-  place[0] = slot
-  return (element.get(tallies, place))
+  return (element.get(tallies, { slot }))
 end
 
 --- What fell in no bin: numbers, or with `axis` tensors that have an element per slice.
@@ -96,16 +93,14 @@ end
 ---@param count integer
 ---@return tycho.Tensor
 function M.bins(tallies, count)
-  place[0] = count
-  return (native.view(tallies, 1, place, FIRST_AXIS, nil, FIRST_BIN))
+  return (native.view(tallies, 1, { count }, FIRST_AXIS, nil, FIRST_BIN))
 end
 
 --- A view of a 1-D table without its last entry.
 ---@param tallies tycho.Tensor
 ---@return tycho.Tensor
 function M.without_nan(tallies)
-  place[0] = tallies.size - 1
-  return (native.view(tallies, 1, place, FIRST_AXIS, nil, nil))
+  return (native.view(tallies, 1, { tallies.size - 1 }, FIRST_AXIS, nil, nil))
 end
 
 --- Splits a table into a view of its bins, and the rest.

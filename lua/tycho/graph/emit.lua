@@ -1,5 +1,5 @@
 --- Writes a graph as straight-line Lua that calls C directly. Intermediates never become Lua objects:
---- they live in registers, which are slots of tycho.handles that the code owns, and each is released
+--- they live in registers, an array that the code owns, and each is released
 --- at its last use. If a run is abandoned, collecting the code releases what they hold.
 local Code = require("tycho.graph.code")
 local Recorder = require("tycho.graph.recorder")
@@ -21,34 +21,44 @@ local FEW_NODES, NODES_IN_A_TRACE = 8, 32
 local Emitter = {}
 Emitter.__index = Emitter
 
+local function share(handle)
+  c.functions.retain(handle)
+  return (handles.adopt(handle))
+end
+
 function Emitter:take_register()
-  local slot = table.remove(self.free)
-  if not slot then
-    local owner = handles.adopt(ffi.new("ty_tensor *"))
-    handles.keep(owner)
-    table.insert(self.owners, owner)
-    slot = owner._slot
+  if #self.free > 0 then
+    return table.remove(self.free)
   end
-  return slot
+  self.register_count = self.register_count + 1
+  return self.register_count - 1
 end
 
 function Emitter:release(slot)
   self.free[#self.free + 1] = slot
-  return (" s = h[%d] h[%d] = nil release(s)"):format(slot, slot)
+  return (" s = g[%d] g[%d] = nil release(s)"):format(slot, slot)
 end
 
 --- An expression for the C tensor of a value or a weak scalar.
 function Emitter:handle(x)
-  if not is_value(x) then
-    local format = type(x) == "number" and "number(context, %s)" or "scalar(%s)"
-    return type(x) == "nil" and "nil" or format:format(self.code:literal(x))
+  if type(x) == "nil" then
+    return "nil"
+  elseif not is_value(x) then
+    local handle = support.scalar(x)
+    if handle == nil then
+      errors.raise("compile: out of memory")
+    end
+    local scalar = share(handle)
+    handles.keep(scalar)
+    self.owners[scalar] = true
+    return ("h[%d]"):format(scalar._slot)
   elseif x.place then
     return ("h[v[%d]._slot]"):format(self.inputs[x.place])
   elseif x.constant then
     self.owners[x.constant] = true
     return ("h[%d]"):format(x.constant._slot)
   end
-  return ("h[%d]"):format(self.slots[x])
+  return ("g[%d]"):format(self.slots[x])
 end
 
 function Emitter:array(kind, list)
@@ -69,7 +79,7 @@ function Emitter:call(name, arguments)
   local code = self.code
   local label = #code.statements
   code.scope["ty_" .. name] = c.functions[name]
-  local statement = "::n%d:: s = ty_%s(%s) if s ~= 0 then recover(s, %d) goto n%d end"
+  local statement = "::n%d:: s = ty_%s(%s) if s ~= 0 then recover(g, s, %d) goto n%d end"
   code:add(statement, label, name, arguments, label, label)
 end
 
@@ -81,7 +91,7 @@ function Emitter:native_node(node)
       arguments[i] = "context"
     elseif kind == "result" then
       slots[#slots + 1] = self:take_register()
-      arguments[i] = "h + " .. slots[#slots]
+      arguments[i] = "g + " .. slots[#slots]
     else
       position = position + 1
       local argument = node.call[position]
@@ -94,13 +104,8 @@ function Emitter:native_node(node)
   return slots
 end
 
-local function share(handle)
-  c.functions.retain(handle)
-  return (handles.adopt(handle))
-end
-
 --- Runs a tag or a custom_op on `tensors`, and leaves its results in registers.
-local function run_in_lua(node, tensors, slots)
+local function run_in_lua(node, tensors, registers, slots)
   node = simplify.copy(node)
   local call, taken = node.call, 0
   simplify.each_operand(node, function()
@@ -119,7 +124,7 @@ local function run_in_lua(node, tensors, slots)
       errors.raise(problem, call[1].name, i, value.dtype, errors.shape(value.shape))
     end
     c.functions.retain(handles.of(result))
-    c.binding.handles[slots[i]] = handles.of(result)
+    registers[slots[i]] = handles.of(result)
   end
   for _, list_of_own in ipairs({ tensors, results }) do
     for _, x in ipairs(list_of_own) do
@@ -131,12 +136,12 @@ end
 function Emitter:lua_node(node)
   local code, tensors, slots = self.code, {}, {}
   simplify.each_operand(node, function(_, value)
-    tensors[#tensors + 1] = ("share((%s))"):format(self:handle(value):gsub("^h", "binding.handles"))
+    tensors[#tensors + 1] = ("share(%s)"):format(self:handle(value))
   end)
   for i = 1, #node.results do
     slots[i] = self:take_register()
   end
-  local statement = "run_in_lua(%s, { %s }, %s) h = binding.handles"
+  local statement = "run_in_lua(%s, { %s }, g, %s) h = binding.handles"
   code:add(statement, code:literal(node), table.concat(tensors, ", "), code:literal(slots))
   return slots
 end
@@ -159,7 +164,7 @@ function Emitter:outputs(outputs)
       slots[i], taken[storage] = self.slots[value], true
     else
       slots[i] = self:take_register()
-      local arguments = ("context, h + %d, %s, %d"):format(
+      local arguments = ("context, g + %d, %s, %d"):format(
         slots[i],
         self:handle(value),
         dtypes.code[value.dtype]
@@ -189,7 +194,7 @@ function Emitter:results(places, slots, first)
     names[place] = name
     if is_value(value) then
       taken = taken + 1
-      local statement = "s = h[%d] h[%d] = nil %s = adopt(s) h = binding.handles"
+      local statement = "s = g[%d] g[%d] = nil %s = adopt(s)"
       code:add(statement, slots[taken], slots[taken], name)
     elseif place.count then
       local metatable = code:literal(place.metatable)
@@ -224,15 +229,20 @@ local function release_if_spent(self, value)
   end
 end
 
-local function recovery(owners)
+local function release_registers(registers)
+  for i = 0, ffi.sizeof(registers) / ffi.sizeof("ty_tensor *") - 1 do
+    c.functions.release(registers[i])
+    registers[i] = nil
+  end
+end
+
+local function recovery()
   local last, failures = nil, 0
-  return function(status, label)
+  return function(registers, status, label)
     failures, last = label == last and failures % 3 + 1 or 1, label
     local recovered, problem = pcall(support.recover, status, failures)
     if not recovered then
-      for _, owner in ipairs(owners) do
-        handles.free(owner)
-      end
+      release_registers(registers)
       error(problem, 0)
     end
   end
@@ -251,21 +261,19 @@ return function(nodes, outputs, arguments, results, v)
   local code = Code.new({
     v = v,
     context = c.context,
-    number = c.functions.number,
     release = c.functions.release,
-    scalar = support.scalar,
     adopt = handles.adopt,
-    recover = recovery(owners),
+    recover = recovery(),
     share = share,
     run_in_lua = run_in_lua,
     new = require("table.new"),
     clear = require("table.clear"),
   })
-  code:literal(owners)
   local self = setmetatable(
     { code = code, owners = owners, free = {}, slots = {}, uses = {}, inputs = {}, storages = {} },
     Emitter
   )
+  self.register_count = 0
   for i, place in ipairs(arguments) do
     self.inputs[place] = i
   end
@@ -291,11 +299,13 @@ return function(nodes, outputs, arguments, results, v)
     end
   end
   local roots = self:results(results, self:outputs(outputs), #arguments)
+  code.scope.g = ffi.gc(ffi.new("ty_tensor *[?]", self.register_count), release_registers)
   local locals = {}
   for i = 1, #roots do
     locals[i] = "r" .. i
   end
   local names = table.concat(locals, ", ")
   local keep = #roots > 0 and ("local %s = %s"):format(names, table.concat(roots, ", ")) or ""
-  return code:finish("", "v[0] = true", keep .. " clear(v) return " .. names)
+  -- Naming the constants' owners keeps them alive with the code.
+  return code:finish("", "v[0] = " .. code:literal(owners), keep .. " clear(v) return " .. names)
 end
