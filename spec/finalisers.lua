@@ -1,4 +1,4 @@
--- Computes with tensors, while finalisers that do the same interrupt it at any allocation. Prints how
+-- Computes with tensors, while finalisers that free and compute interrupt it at any allocation. Prints how
 -- many results were wrong, and whether finalisers ran. With an argument, nothing is compiled.
 local ty = require("tycho")
 
@@ -32,13 +32,13 @@ local main, interruption = work(2), work(3)
 main(0)
 interruption(0)
 
-local function finalise()
-  finalised = finalised + 1
-  interruption(-finalised)
-end
-
 for i = 1, 8000 do
-  getmetatable(newproxy(true)).__gc = finalise
+  local owned = ty.zeros(1)
+  getmetatable(newproxy(true)).__gc = function()
+    finalised = finalised + 1
+    owned:free()
+    interruption(-finalised)
+  end
   main(i)
 end
 print(wrong, finalised > 1000)

@@ -1,4 +1,3 @@
-local ffi = require("ffi")
 local support = require("spec.support")
 local ty = require("tycho")
 
@@ -25,24 +24,23 @@ describe("memory", function()
     end
   end)
 
-  it("lets finalisers free tensors in the middle of other work", function()
-    local freed, wrong = 0, 0
-    for i = 1, 20000 do
-      local owned = ty.zeros(1)
-      ffi.gc(ffi.new("int[1]"), function()
-        owned:free()
-        freed = freed + 1
-      end)
-      wrong = wrong + ((ty.full(2, i) + 1)[1] == i + 1 and 0 or 1)
-    end
-    assert.is_true(freed > 0)
-    assert.equal(0, wrong)
-  end)
-
-  it("lets finalisers compute in the middle of other work", function()
+  it("lets finalisers compute and free in the middle of other work", function()
     for _, mode in ipairs({ "", "interpreted" }) do
       assert.same({ 0, "0\ttrue\n", "" }, { support.shell("tycho spec/finalisers.lua " .. mode) })
     end
+  end)
+
+  it("lets finalisers make enough tensors for a collection while the state closes", function()
+    local script = [[
+      local ty, ffi, total = require("tycho"), require("ffi"), 0
+      local function finalise()
+        total = total + ty.ones(2000):sum():item()
+        if total == 2000 * 5000 then print("all") end
+      end
+      finalise()
+      kept = {}
+      for i = 2, 5000 do kept[i] = ffi.gc(ffi.new("int[1]"), finalise) end]]
+    assert.same({ 0, "all\n", "" }, { support.shell("tycho -e " .. support.quote(script)) })
   end)
 
   it("stays bounded when sizes keep changing", function()
