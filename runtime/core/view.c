@@ -138,8 +138,7 @@ ty_status ty_reshape(ty_context *context, ty_tensor **result, ty_tensor *x, int3
 {
     TY_TRY(ty_check_output(context, "reshape", result));
     TY_TRY(ty_check_tensor(context, "reshape", x));
-    int64_t resolved[TY_MAX_DIMS];
-    resolved[0] = 0;
+    int64_t resolved[TY_MAX_DIMS] = {0};
     TY_TRY(resolve_shape(resolved, x, ndim, shape));
     if (x->row_major)
         return share(result, x, ndim, resolved, NULL, 0);

@@ -214,22 +214,34 @@ typedef struct {
     ty_sink *sink;
     ty_status status;
     ty_tensor **arrays;
+    int64_t position;
 } writer;
 
-static int64_t seek_output(writer *w, int64_t offset, int whence)
+/* libzip 1.7 leaks if it cannot write a member's header, so it hears of a failure only when it next
+ * writes a full buffer of data. Until then `position` goes on as if all were well. */
+static zip_int64_t write_output(writer *w, const void *data, int64_t length)
 {
-    int64_t position = -1;
+    enum {
+        LIBZIP_BUFFER = 8192
+    };
     if (w->status == TY_OK)
-        w->status = ty_output_seek(&w->sink->output, offset, whence, &position);
-    return position;
+        w->status = ty_output_write(&w->sink->output, data, length);
+    w->position += length;
+    return w->status != TY_OK && length == LIBZIP_BUFFER ? -1 : length;
+}
+
+static void seek_output(writer *w, const zip_source_args_seek_t *seek)
+{
+    if (w->status == TY_OK)
+        w->status = ty_output_seek(&w->sink->output, seek->offset, seek->whence, &w->position);
+    if (w->status != TY_OK)
+        w->position = seek->offset + (seek->whence == SEEK_SET ? 0 : w->position);
 }
 
 /* Presents the output to libzip as an empty archive. Putting it in place is not libzip's job. */
 static zip_int64_t serve(void *argument, void *data, zip_uint64_t length, zip_source_cmd_t command)
 {
     writer *w = argument;
-    ty_output *output = &w->sink->output;
-    const zip_source_args_seek_t *seek = data;
     switch (command) {
     case ZIP_SOURCE_SUPPORTS:
         return ZIP_SOURCE_SUPPORTS_WRITABLE;
@@ -239,13 +251,12 @@ static zip_int64_t serve(void *argument, void *data, zip_uint64_t length, zip_so
         memcpy(data, (int[]){ZIP_ER_WRITE, 0}, 2 * sizeof(int));
         return 2 * sizeof(int);
     case ZIP_SOURCE_WRITE:
-        if (w->status == TY_OK)
-            w->status = ty_output_write(output, data, (int64_t)length);
-        return w->status == TY_OK ? (zip_int64_t)length : -1;
+        return write_output(w, data, (int64_t)length);
     case ZIP_SOURCE_TELL_WRITE:
-        return seek_output(w, 0, SEEK_CUR);
+        return w->position;
     case ZIP_SOURCE_SEEK_WRITE:
-        return seek_output(w, seek->offset, seek->whence) < 0 ? -1 : 0;
+        seek_output(w, data);
+        return 0;
     default:
         return 0;
     }

@@ -55,10 +55,21 @@ static lua_State *start(void)
     return lua;
 }
 
+static lua_State *running;
+
+/* LuaJIT's compiler points outside its buffer, which LeakSanitizer would take for a leak. */
+static void stop(void)
+{
+    lua_close(running);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 {
-    static lua_State *lua;
-    lua = lua ? lua : start();
+    if (!running) {
+        running = start();
+        CHECK(atexit(stop) == 0);
+    }
+    lua_State *lua = running;
     lua_pushvalue(lua, -1);
     lua_pushlstring(lua, (const char *)bytes, length);
     check_lua(lua, lua_pcall(lua, 1, 0, 0));
