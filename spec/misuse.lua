@@ -124,7 +124,11 @@ end
 
 local function function_named(name)
   local namespace, member = name:match("^(.*)%.(.*)$")
-  if namespace == "Generator" then
+  if name == "to_dlpack" then -- an export lives until someone imports it
+    return function(x, opts, ...)
+      return (ty.from_dlpack(ty.to_dlpack(x, opts, ...), opts))
+    end
+  elseif namespace == "Generator" then
     local generator = ty.random.new(1)
     return function(...)
       return (generator[member](generator, ...))

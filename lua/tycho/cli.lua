@@ -60,11 +60,12 @@ local function finish()
   end
 end
 
-local function exit(code, ...)
+--- Closes the state as the end of a script does, so that finalisers run.
+local function exit(code)
   if code == nil or code == true or code == SUCCESS then
     finish()
   end
-  state.exit(code == nil or code, ...)
+  state.exit(code == nil or code, true)
 end
 
 --- Runs a chunk with the words after number `last` as its arguments, in `...` and `arg`.
