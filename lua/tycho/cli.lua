@@ -65,6 +65,7 @@ local function exit(code)
   if code == nil or code == true or code == SUCCESS then
     finish()
   end
+  state.settings.stop_watching()
   state.exit(code == nil or code, true)
 end
 

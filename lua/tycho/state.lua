@@ -14,6 +14,7 @@ local int64, uint64 = ffi.typeof("int64_t"), ffi.typeof("uint64_t")
 ---@field write fun(text: string)? Takes what scripts print.
 ---@field stop_reason fun(): string? The limit or cancellation that is ending the script, if any.
 ---@field restart fun() Forgets such an ending, and starts the time limit afresh.
+---@field stop_watching fun() Removes the limits, which must not outlive the context.
 
 local M = {}
 

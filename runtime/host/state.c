@@ -117,6 +117,12 @@ static int restart(lua_State *lua)
     return 0;
 }
 
+static int stop_watching(lua_State *lua)
+{
+    ty_watch_remove(own_state(lua));
+    return 0;
+}
+
 /* lua/tycho/state.lua describes these. */
 static void push_settings(ty_state *state)
 {
@@ -132,6 +138,8 @@ static void push_settings(ty_state *state)
     lua_setfield(lua, -2, "stop_reason");
     push_method(state, restart);
     lua_setfield(lua, -2, "restart");
+    push_method(state, stop_watching);
+    lua_setfield(lua, -2, "stop_watching");
     if (state->options.print) {
         push_method(state, write_text);
         lua_setfield(lua, -2, "write");
