@@ -64,6 +64,8 @@ end
 local function exit(code)
   if code == nil or code == true or code == SUCCESS then
     finish()
+  elseif code and not tonumber(code) then
+    errors.raise("os.exit: the code must be a number or a boolean, got %s", errors.show(code))
   end
   state.settings.stop_watching()
   state.exit(code == nil or code, true)
