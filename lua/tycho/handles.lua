@@ -15,7 +15,7 @@ local MIB = 2 ^ 20
 
 -- What a collection must pay for: bytes of results for each byte that it walks, and small tensors.
 local GARBAGE_PER_HEAP_BYTE = 10
-local SECONDS_PER_SLOT = 15e-9
+local SECONDS_PER_SLOT = 5e-9
 
 local M = {}
 
@@ -73,7 +73,7 @@ end
 
 --- The bytes that a collection has to walk. The slot arrays are not among them.
 local function heap_bytes()
-  return collectgarbage("count") * 1024 - 28 * capacity
+  return collectgarbage("count") * 1024 - 36 * capacity
 end
 
 local function collection_seconds()
@@ -93,9 +93,10 @@ end
 local function collect(...)
   local start = host.seconds()
   collectgarbage(...)
-  -- One slow collection is more likely an interruption than a change in the heap.
-  seconds_per_heap_byte =
-    math.min((host.seconds() - start) / heap_bytes(), 1.25 * seconds_per_heap_byte)
+  local measured = (host.seconds() - start) / heap_bytes()
+  -- A busy machine slows collections too. Only a large and lasting rise is a change in the heap.
+  local most = measured > 4 * seconds_per_heap_byte and 1.25 or 1
+  seconds_per_heap_byte = math.min(measured, most * seconds_per_heap_byte)
   sweep()
   c.functions.eval(context, nil) -- only saves memory, so a failure changes nothing
   plan_next_collection()
@@ -122,17 +123,21 @@ function M.collect_thoroughly()
   until collectgarbage("count") > before - 16
 end
 
+--- Whether a table of this many slots pays for a collection each time that it fills.
+local function pays(slots)
+  return 128 * slots > heap_bytes() or collection_seconds() < slots * SECONDS_PER_SLOT
+end
+
 --- Few slots keep small tensors in the processor's cache, so the table grows only until there are
---- enough to pay for a collection.
+--- enough to pay for a collection. The last steps are judged after one, or garbage would count.
 local function make_room()
   sweep()
-  if
-    binding.used > capacity / 2
-    and (128 * capacity > heap_bytes() or collection_seconds() < capacity * SECONDS_PER_SLOT)
-  then
+  if binding.used <= capacity / 2 then
+    return
+  elseif pays(4 * capacity) then
     finish_cycle()
   end
-  if binding.used > capacity / 2 then
+  if binding.used > capacity / 2 or not pays(capacity) then
     grow()
   end
 end
