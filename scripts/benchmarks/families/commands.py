@@ -89,8 +89,8 @@ def commands(axes):
     quantiles_estimated = [1e-4] * 5 + [1 / 128] * 3 + [1e-4] * 2
     return [
         (["describe"], DESCRIBE, figures_at(described, quantiles_estimated)),
-        # NumPy rounds the edges for float32 values to float32, which moves a value or two.
-        (["hist", "--bins=20"], HIST, figures_at(list(range(20)), 0, 2)),
+        # NumPy rounds the edges for float32 values to float32, which moves a few in a million.
+        (["hist", "--bins=20"], HIST, figures_at(list(range(20)), 1e-5, 2)),
         (["bucketize", "--boundaries=-0.125,0,0.125"], BUCKETIZE, figures_at([3, 4, 5, 6], 0)),
         (["calibrate"], CALIBRATE, figures_at([i - axes for i in (-7, -5, -4, -3)], 1e-3)),
         (["diff", "--atol=1000"], DIFF, figures_at([-4, -2])),
