@@ -118,7 +118,7 @@ class Family:
     cases: list = field(default_factory=list)
 
     def add(self, name, inputs=None, *, setup=None, check=None, memory_limit=None, **code):
-        """Declares a case; docs/performance.md describes the arguments."""
+        """Declares a case; docs/benchmark.md describes the arguments."""
         subjects = code.keys() - PEERS.keys()
         if len(subjects) != 1 or not subjects <= {"lua", "c", "command"}:
             raise ValueError(f"{name}: expected lua, c or command, and any of {', '.join(PEERS)}")
