@@ -1,6 +1,9 @@
 --- Errors that point at the user's line, however deep inside Tycho they are found.
 local M = {}
 
+-- Raising is rare, so compiling it would gain nothing.
+jit.off(true, true)
+
 --- Whether a stack frame runs code that is neither Tycho's nor C.
 ---@param frame debuginfo
 ---@return boolean

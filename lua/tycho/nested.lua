@@ -53,9 +53,9 @@ function M.from_tensor(x)
   return list_along(1, array)
 end
 
-local function unwrap(value)
+local function unwrap(name, value)
   if handles.is_tensor(value) then
-    return M.from_tensor(value)
+    return M.from_tensor(args.tensor(name, value))
   end
   return value
 end
@@ -63,7 +63,7 @@ end
 --- The shape, size and first element, judging by the first entry at each depth.
 local function measure(name, value)
   local shape, size = {}, 1
-  value = unwrap(value)
+  value = unwrap(name, value)
   while type(value) == "table" do
     if #shape == c.enums.TY_MAX_DIMS then
       raise("%s: the lists are nested more than %d deep", name, #shape)
@@ -71,7 +71,7 @@ local function measure(name, value)
       raise("%s: expected a list, got a table with the key %s", name, show((next(value))))
     end
     shape[#shape + 1], size = #value, size * #value
-    value = unwrap(value[1])
+    value = unwrap(name, value[1])
   end
   check_size(name, shape)
   return shape, size, value
@@ -105,7 +105,7 @@ function M.to_tensor(name, value, dtype)
   local wide_dtype
 
   local function checked(entry)
-    entry = unwrap(entry)
+    entry = unwrap(name, entry)
     if type(entry) == "boolean" then
       booleans = booleans + 1
       return entry and 1 or 0
@@ -131,7 +131,7 @@ function M.to_tensor(name, value, dtype)
   end
 
   local function fill(list, axis)
-    list = unwrap(list)
+    list = unwrap(name, list)
     if type(list) ~= "table" or #list ~= shape[axis] then
       local found = type(list) == "table" and #list .. " entries" or show(list)
       raise(
