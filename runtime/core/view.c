@@ -111,8 +111,10 @@ static bool split_runs(int64_t *strides, const ty_tensor *x, int ndim, const int
 static ty_status resolve_shape(int64_t *resolved, const ty_tensor *x, int ndim,
                                const int64_t *shape)
 {
-    if (ndim > TY_MAX_DIMS || (ndim > 0 && !shape))
-        return ty_check_shape(x->context, "reshape", ndim, shape);
+    if (ndim < 0 || ndim > TY_MAX_DIMS || (ndim > 0 && !shape)) {
+        (void)ty_check_shape(x->context, "reshape", ndim, shape); /* for its message */
+        return TY_BAD_ARGUMENT;
+    }
     int unknown = -1;
     for (int axis = 0; axis < ndim; axis++) {
         if (shape[axis] == -1 && unknown >= 0)
