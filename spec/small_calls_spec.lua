@@ -41,7 +41,7 @@ describe("a small call", function()
       local x = ty.ones({ 7, 9 })
       jit.attach(function(what, trace, fn)
         local info = what == "stop" and require("jit.util").traceinfo(trace)
-        local is_own = info and not require("jit.util").funcinfo(fn).source:find("tycho")
+        local is_own = info and require("jit.util").funcinfo(fn).source == debug.getinfo(1).source
         looped = looped or is_own and info.linktype == "loop"
       end, "trace")
       for _ = 1, 3000 do ty.eval(((x - x:mean(1)) / x:std(1)):abs():lt(3):sum()) end
