@@ -1,6 +1,6 @@
 /* The table in which Lua's tensors keep their C references. lua/tycho/handles.lua owns the arrays
- * and empties slots. Filling one is done here, because each step that Lua takes in every call
- * lengthens the caller's trace, and LuaJIT gives up on long ones. */
+ * and decides which slots to empty. Filling one is done here, because each step that Lua takes in
+ * every call lengthens the caller's trace, and LuaJIT gives up on long ones. */
 #ifndef TY_HOST_SLOTS_H
 #define TY_HOST_SLOTS_H
 

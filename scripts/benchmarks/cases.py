@@ -61,6 +61,11 @@ def same_magnitudes(ours, theirs):
     close(1e-6)([np.abs(x) for x in ours], [np.abs(x) for x in theirs])
 
 
+def same_shape(ours, theirs):
+    """Checks results whose values are arbitrary."""
+    assert ours[0].shape == theirs[0].shape, f"shapes {ours[0].shape} and {theirs[0].shape}"
+
+
 class Command:
     """A whole command line: arguments for `tycho`, or for `python` under a peer's name.
 

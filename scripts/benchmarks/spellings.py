@@ -6,7 +6,7 @@ Code names its inputs by the variables of that file. `$axis` and `$dtype` are dr
 import re
 from dataclasses import dataclass
 
-from cases import close, same_magnitudes, same_positions
+from cases import close, same_magnitudes, same_positions, same_shape
 from inventory import public_functions
 
 FLOATS = "float32", "float64"
@@ -35,10 +35,6 @@ def spell(lua, python=None, torch=SAME, jax=SAME, dtypes=ANY, check=None, name=N
         for peer, (code, module) in peers.items()
     }
     SPELLINGS[name] = Spelling(lua, peers, dtypes, check)
-
-
-def same_shape(ours, theirs):
-    assert ours[0].shape == theirs[0].shape, f"shapes {ours[0].shape} and {theirs[0].shape}"
 
 
 # Peers add float32 in float32, and drift.

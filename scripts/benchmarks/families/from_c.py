@@ -4,7 +4,7 @@ import random
 import re
 
 import cases
-from cases import Family, Goal, close, label
+from cases import Family, Goal, close, label, same_shape
 from data import ascending, definite, integers, normal, uniform
 from inventory import primitives
 from spellings import SPELLINGS
@@ -100,14 +100,10 @@ for name, arguments, numpy, torch in [
     add(name, f"ty_{name}(context, result, {arguments})", numpy, torch)
 
 
-def same_size(ours, theirs):
-    assert ours[0].size == theirs[0].size, f"sizes {ours[0].size} and {theirs[0].size}"
-
-
 c = f"ty_random(context, result, TY_NORMAL, 1, 1, TY_FLOAT32, {SHAPE}, 0, 1)"
-add("random", c, torch="torch.randn({n})", check=same_size)
+add("random", c, torch="torch.randn({n})", check=same_shape)
 c = f"ty_random_integers(context, result, 1, 1, TY_INT64, {SHAPE}, 0, 999, false)"
-add("random_integers", c, torch="torch.randint(1000, ({n},))", check=same_size)
+add("random_integers", c, torch="torch.randint(1000, ({n},))", check=same_shape)
 
 # No peer has these calls.
 add("summarize", "ty_summarize(context, result, x, UINT32_MAX, NULL)")
